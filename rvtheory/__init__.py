@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rvtheory._api import claims, run
-    from rvtheory._claim import Claim
-    from rvtheory._errors import Error, UsageError, Violation
-    from rvtheory._instance import Instance
-    from rvtheory._kinds import comparison, expectation, for_all, high_probability, symbolic
-    from rvtheory._laws import Finite, Sampler
-    from rvtheory._mutant import Mutant
-    from rvtheory._pytest_api import as_tests
-    from rvtheory._result import Result, Results, Verdict
-    from rvtheory._subject import Subject
-    from rvtheory._table import Table, read_table
+    from rvtheory._base.errors import Error, UsageError, Violation
+    from rvtheory._entry.api import claims, run
+    from rvtheory._entry.pytest.api import as_tests
+    from rvtheory._kinds.kind import comparison, expectation, for_all, high_probability, symbolic
+    from rvtheory._model.claim import Claim
+    from rvtheory._model.instance import Instance
+    from rvtheory._model.laws import Finite, Sampler
+    from rvtheory._model.mutant import Mutant
+    from rvtheory._model.result import Result, Results, Verdict
+    from rvtheory._model.subject import Subject
+    from rvtheory._tables.table import Table, read_table
 
 __all__ = [
     "Claim",
@@ -45,17 +45,17 @@ __all__ = [
 ]
 
 _MODULES = {
-    "_api": "claims run",
-    "_claim": "Claim",
-    "_errors": "Error UsageError Violation",
-    "_instance": "Instance",
-    "_kinds": "comparison expectation for_all high_probability symbolic",
-    "_laws": "Finite Sampler",
-    "_mutant": "Mutant",
-    "_pytest_api": "as_tests",
-    "_result": "Result Results Verdict",
-    "_subject": "Subject",
-    "_table": "Table read_table",
+    "_entry.api": "claims run",
+    "_model.claim": "Claim",
+    "_base.errors": "Error UsageError Violation",
+    "_model.instance": "Instance",
+    "_kinds.kind": "comparison expectation for_all high_probability symbolic",
+    "_model.laws": "Finite Sampler",
+    "_model.mutant": "Mutant",
+    "_entry.pytest.api": "as_tests",
+    "_model.result": "Result Results Verdict",
+    "_model.subject": "Subject",
+    "_tables.table": "Table read_table",
 }
 
 if not TYPE_CHECKING:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from rvtheory._errors import UsageError, suggest
-from rvtheory._options import BACKENDS, PROFILES
+from rvtheory._base.errors import UsageError, suggest
+from rvtheory._base.options import BACKENDS, PROFILES
 
 __all__ = ["main"]
 
@@ -104,11 +104,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise UsageError(
                 f"unknown flag {unknown[0]}; {hint if '?' in hint else '--help lists the flags'}"
             )
-        from rvtheory._command import execute  # slow to import, so --help goes without it
+        from rvtheory._entry.command import execute  # slow to import, so --help goes without it
 
         return execute(args, words)
     except UsageError as error:
-        from rvtheory._wording import printable
+        from rvtheory._views.wording import printable
 
         print(f"rvtheory: error: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
         return 2

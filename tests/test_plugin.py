@@ -8,7 +8,7 @@ import sys
 import pytest
 
 # A session inside this process unloads whatever it was the first to import, which numpy does not survive.
-import rvtheory._pytest_tests  # noqa: F401
+import rvtheory._entry.pytest.tests  # noqa: F401
 
 pytest_plugins = ["pytester"]
 

@@ -8,8 +8,8 @@ import pytest
 import sympy as sp
 from sympy import Abs, E, Eq, Max, Min, Ne, Rational, ceiling, exp, floor, log, sqrt
 
-from rvtheory import _prover
-from rvtheory._prover import prove
+from rvtheory._prover import prove as _prover
+from rvtheory._prover.prove import prove
 
 a, b, c, d, x, y = sp.symbols("a b c d x y")
 p, q, r = sp.symbols("p q r", positive=True)

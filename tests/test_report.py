@@ -16,10 +16,10 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
 import rvtheory as rv
-from rvtheory import _figures
-from rvtheory._markdown import job_summary
-from rvtheory._report import fragment, page
-from rvtheory._report_math import typeset
+from rvtheory._views.html import figures as _figures
+from rvtheory._views.html.mathml import typeset
+from rvtheory._views.html.page import fragment, page
+from rvtheory._views.markdown import job_summary
 
 n, t, x, y, delta = sp.symbols("n t x y delta")
 AWKWARD = [

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from rvtheory import _table, _table_text
-from rvtheory._table import read_table
+from rvtheory._tables import table as _table
+from rvtheory._tables import text as _table_text
+from rvtheory._tables.table import read_table
 
 CLEAN = "age,größe,y\n59,-0.25,1250.5\n48,21.625,3\n72,1e-3,-7\n"
 X, Y = [[59, -0.25], [48, 21.625], [72, 0.001]], [1250.5, 3, -7]

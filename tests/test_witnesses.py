@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rvtheory as rv
-from rvtheory import _codec as codec
+from rvtheory._base import codec
 
 STORED = Path(__file__).parent / "stored"
 MEAN = "import numpy\ndef f(x): return numpy.mean(x)"

@@ -136,11 +136,11 @@ def collect(pid, pipe):
 
 
 def verdicts(claim, index):
-    from rvtheory._bench import Bench
-    from rvtheory._case import Recipe, bind
-    from rvtheory._checker import check_case
-    from rvtheory._options import Options
-    from rvtheory._pool import Pool
+    from rvtheory._base.options import Options
+    from rvtheory._engine.checker import check_case
+    from rvtheory._model.case import Recipe, bind
+    from rvtheory._workers.bench import Bench
+    from rvtheory._workers.pool import Pool
 
     case = bind(Recipe(claim, claim.instances[index], Options(shrink=False)))
     return [str(result.verdict) for result in check_case(case, Bench(Pool()))]
@@ -149,7 +149,7 @@ def verdicts(claim, index):
 def baseline(names):
     """For each check of the gate: where its claim lives, its verdicts, its cost and the lines it reaches."""
     import rvtheory as rv
-    from rvtheory._catalogue import _homes
+    from rvtheory._engine.catalogue import _homes
 
     files, checks = {}, []
 
@@ -196,7 +196,7 @@ def warm_up():
 def attempt(mutation, checks):
     """The check that kills the mutant, or "" if none does. Ten times a check's true cost counts as a hang."""
     import rvtheory as rv
-    from rvtheory._catalogue import _at_home
+    from rvtheory._engine.catalogue import _at_home
 
     path, load = SOURCE / mutation.file, importlib.machinery.SourceFileLoader.get_code
 

@@ -10,9 +10,9 @@ import sympy as sp
 from scipy import stats
 
 import rvtheory as rv
-from rvtheory._confidence import GROUPS, RateTest, bounded_radius, group_median, variance_radius
-from rvtheory._strata import stratify
-from rvtheory._trials import chunks
+from rvtheory._sampling.confidence import GROUPS, RateTest, bounded_radius, group_median, variance_radius
+from rvtheory._sampling.strata import stratify
+from rvtheory._sampling.trials import chunks
 
 
 def stopping_chances(refutes, supports, p, looks):

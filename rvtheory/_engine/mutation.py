@@ -1,0 +1,95 @@
+"""Running the mutants: which claims catch which mistakes."""
+
+from dataclasses import replace
+from functools import partial
+
+from rvtheory._base.errors import UsageError
+from rvtheory._base.options import Options, versions
+from rvtheory._engine.checker import check_case
+from rvtheory._engine.plan import Request, Selection, instances
+from rvtheory._engine.runner import side_by_side
+from rvtheory._model.case import Recipe, bind
+from rvtheory._model.claim import Claim
+from rvtheory._model.mutant import Mutant, applied
+from rvtheory._model.result import Result, Results, Verdict
+from rvtheory._workers.bench import Bench
+from rvtheory._workers.pool import Pool
+
+
+def run_mutants(selection: Selection, options: Options, bench: Bench) -> Results:
+    """Try each mutant on those of its claims that are selected. Only a refutation kills."""
+    catalogue, chosen = selection.catalogue, set(selection.claims)
+    trials: dict[Mutant, list[Claim]] = {}
+    for mutant in catalogue.mutants:
+        claims = [claim for name in mutant.claims for claim in _targets(selection, name, mutant)]
+        if mutant.profile in (None, options.profile, options.backend) and chosen & set(claims):
+            trials[mutant] = list(dict.fromkeys(claims))
+    if not trials:
+        raise UsageError("no mutant names these claims; define some with rvtheory.Mutant, beside the claims")
+    outcomes: dict[Mutant, list[Result]] = {}
+
+    def work(mutant: Mutant) -> None:
+        outcomes[mutant] = bench.call(
+            _try, (mutant, trials[mutant], replace(options, shrink=False)), mutant.name
+        )
+        bench.progress("", len(outcomes), len(trials))
+
+    side_by_side(bench, [partial(work, mutant) for mutant in trials])
+    rows = [
+        {
+            "name": mutant.name,
+            "kind": "statement" if mutant.statement else "code",
+            "tried": [result.claim for result in outcomes[mutant]],
+            "killed_by": [result.claim for result in outcomes[mutant] if result.verdict == Verdict.REFUTED],
+        }
+        for mutant in trials
+    ]
+    killers = {name for row in rows for name in row["killed_by"]}
+    about_code = [
+        claim.name
+        for claim in selection.claims
+        if claim.holds and claim.kind not in ("symbolic", "comparison") and instances(claim, Request(options))
+    ]
+    about = {
+        "profile": options.profile,
+        "versions": versions(),
+        "mutants": rows,
+        "survivors": [row["name"] for row in rows if not row["killed_by"]],
+        "idle": [name for name in about_code if name not in killers],
+    }
+    results = [result for mutant in trials for result in outcomes[mutant]]
+    return Results(
+        results, seed=options.seed, _claims={c.name: c for cs in trials.values() for c in cs}, _about=about
+    )
+
+
+def _targets(selection: Selection, name: str, mutant: Mutant) -> list[Claim]:
+    """A claim's own id means that claim alone; any other name means the true claims of its family."""
+    family = selection.lookup(name)
+    exact = [claim for claim in family if claim.name == name]
+    if exact and not exact[0].holds:
+        raise UsageError(
+            f"the mutant {mutant.name!r} names {name}, which is refuted without it; name another"
+        )
+    return exact or [claim for claim in family if claim.holds]
+
+
+def _try(parcel: tuple[Mutant, list[Claim], Options]) -> list[Result]:
+    """A task: for each claim, the first result that refutes the mutant, or else the last one."""
+    mutant, claims, options = parcel
+    request, results = Request(options, mutant.subjects, mutant.instance), []
+    with applied(mutant):
+        for claim in claims:
+            claim = claim.restate(name=claim.name, **mutant.statement)
+            found: list[Result] = []
+            for instance in instances(claim, request):
+                found += check_case(
+                    bind(Recipe(claim, instance, options, impl=mutant.subjects)), Bench(Pool())
+                )
+                if refuted := [result for result in found if result.verdict == Verdict.REFUTED]:
+                    found = refuted[:1]
+                    break
+            results += [
+                replace(r, origin="mutant", notes=(f"mutant: {mutant.name}",), records={}) for r in found[-1:]
+            ]
+    return results

@@ -1,0 +1,233 @@
+"""Running a plan: its checks side by side, then searches, witnesses and the diagnosis of what failed."""
+
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from functools import partial
+
+from rvtheory._base import formula
+from rvtheory._base.options import FALSE_ALARM, versions
+from rvtheory._engine.checker import SAMPLED, check_case
+from rvtheory._engine.plan import Request, Selection, instances
+from rvtheory._engine.search import base_of, propose
+from rvtheory._engine.vacuity import why_vacuous
+from rvtheory._engine.witness import Store, Witness, name_of
+from rvtheory._model.case import Case, Recipe, bind
+from rvtheory._model.claim import Claim
+from rvtheory._model.result import Result, Results, Verdict
+from rvtheory._sampling.measure import trial_of
+from rvtheory._sampling.trials import Failed
+from rvtheory._workers.bench import Bench
+from rvtheory._workers.pool import Stopped
+
+EFFORT = {"short": 60, "quick": 100, "ci": 400, "deep": 4000}
+MOST_SAVED = 5
+# A search confirms at most three proposals after the saved ones, and each takes a share of the error budget.
+SEARCH_SHARES = MOST_SAVED + 3
+
+
+@dataclass(frozen=True)
+class Job:
+    case: Case
+    work: Callable[[], list[Result]]
+
+
+@dataclass
+class Runner:
+    selection: Selection
+    request: Request
+    bench: Bench
+    store: Store | None
+    diagnose: bool = True
+    stopped: str | None = None
+
+    def run(self, cases: Sequence[Case]) -> Results:
+        results = self._perform(self._jobs(cases))
+        claims = {case.claim.name: case.claim for case in cases}
+        failed = [claims[r.claim] for r in results if r.holds and r.verdict == Verdict.REFUTED]
+        steps: list[Result] = []
+        if self.diagnose and failed and self.stopped is None:
+            needed = self._steps(failed)
+            steps = self._perform(self._step_jobs([claim for claim in needed if claim.name not in claims]))
+            claims = {claim.name: claim for claim in needed} | claims
+        options = self.request.options
+        about = {"profile": options.profile, "backend": options.backend, "versions": versions()}
+        impl = {"impl": {role: name_of(subject) for role, subject in self.request.impl.items()}}
+        complete = self.stopped is None
+        return Results(
+            results, seed=options.seed, steps=steps, complete=complete, _claims=claims, _about=about | impl
+        )
+
+    def _jobs(self, cases: Sequence[Case]) -> list[Job]:
+        claims = list(dict.fromkeys(case.claim for case in cases))
+        alpha = FALSE_ALARM / (len(cases) + SEARCH_SHARES * sum(bool(claim.search) for claim in claims))
+        self._share_trials(cases)
+        jobs = []
+        for claim in claims:
+            own = [_at_level(case, alpha) for case in cases if case.claim is claim]
+            saved = self.store.saved(claim.name, self.request.settings) if self.store and claim.holds else []
+            if search := self._search_job(own, [w for w in saved if w.origin == "search"][:MOST_SAVED]):
+                jobs.append(search)
+            for case in own:
+                examples = [e for w in saved if w.instance == case.recipe.instance.name for e in w.examples]
+                primed = replace(
+                    case, recipe=replace(case.recipe, examples=(*case.recipe.examples, *examples))
+                )
+                jobs.append(Job(primed, partial(self._check, primed)))
+        return jobs
+
+    def _share_trials(self, cases: Sequence[Case]) -> None:
+        """Find the cases that would run the same function on the same inputs. Oversized ones are refused."""
+        groups: dict[Hashable, list[str]] = {}
+        for case in cases:
+            if (
+                case.claim.kind in SAMPLED
+                and not case.broken
+                and (case.options.trials or not why_vacuous(case))
+            ):
+                trial = trial_of(case)
+                numbers = repr(sorted(formula.finite_numbers(trial.arguments).items()))
+                subjects = tuple((role, id(subject.function)) for role, subject in case.subjects.items())
+                instance = case.recipe.instance if self.request.table is None else case.claim.from_table
+                group = (
+                    trial.function,
+                    instance,
+                    numbers,
+                    subjects,
+                    trial.batched,
+                    trial.n,
+                    trial.cost,
+                    trial.key,
+                )
+                groups.setdefault(group, []).append(case.recipe.key)
+        self.bench.sharing |= {key: group for group, keys in groups.items() if len(keys) > 1 for key in keys}
+
+    def _check(self, case: Case) -> list[Result]:
+        results = check_case(case, self.bench)
+        if case.recipe.law is not None or case.recipe.found:
+            found = [f"{name} = {value:g}" for name, value in case.recipe.found.items()]
+            results = [
+                replace(r, notes=(f"{case.values['law']!r}, {', '.join(found)}", *r.notes)) for r in results
+            ]
+        if self.request.table is not None and case.recipe.origin != "step":
+            results = [
+                replace(r, notes=tuple(dict.fromkeys([*self.request.table.notes, *r.notes]))) for r in results
+            ]
+        store = self.store
+        return [store.save(case.recipe, r) if store and r.verdict == Verdict.REFUTED else r for r in results]
+
+    def _search_job(self, cases: list[Case], saved: list[Witness]) -> Job | None:
+        request, claim = self.request, cases[0].claim
+        open_ended = request.instance is None and request.options.trials is None
+        short = request.search is None and open_ended and bool(claim.subjects.keys() & request.impl.keys())
+        effort = EFFORT[request.options.profile] if request.search else EFFORT["short"] if short else 0
+        if (
+            request.table is not None
+            or not (effort or (saved and open_ended))
+            or not (base := base_of(cases))
+        ):
+            return None
+        base = replace(base, recipe=replace(base.recipe, origin="search"))
+        return Job(base, partial(self._search, base.recipe, saved if open_ended else [], effort))
+
+    def _search(self, recipe: Recipe, saved: list[Witness], effort: int) -> list[Result]:
+        """The saved finds that still fail; or else a new find; or else the tightest instance seen."""
+        brief = replace(recipe.options, profile="quick") if recipe.options.profile == "ci" else recipe.options
+        for witness in saved:
+            if witness.instance == recipe.instance.name:
+                [result] = self._check(bind(replace(witness.onto(recipe), options=brief)))
+                if result.verdict == Verdict.REFUTED:
+                    return [replace(result, notes=(*result.notes, "from a saved witness"))]
+        results = []
+        try:
+            stuck = not effort or recipe.impl.keys() & self.bench.hung
+            candidates = [] if stuck else self.bench.call(propose, recipe, recipe.claim.name, effort)
+        except Failed:  # a subject that ends its process; the claim's own instances report that
+            return []
+        for number, candidate in enumerate(candidates, start=1):
+            moved = replace(
+                recipe, found=candidate.parameters, law=candidate.law, stream=number, options=brief
+            )
+            if (results := self._check(bind(moved)))[0].verdict == Verdict.REFUTED:
+                return results
+        tightest = "the search found no counterexample; this is the tightest instance that it saw"
+        return [replace(result, notes=(*result.notes, tightest)) for result in results]
+
+    def _steps(self, claims: list[Claim]) -> list[Claim]:
+        """Every claim that the proofs of `claims` rest on."""
+        found: list[Claim] = []
+        for claim in claims:  # the list grows as it is read
+            for step in (member for name in claim.steps for member in self.selection.lookup(name)):
+                if step.holds and step.kind != "comparison" and step not in found:
+                    found.append(step)
+                    claims.append(step)
+        return found
+
+    def _step_jobs(self, claims: list[Claim]) -> list[Job]:
+        profile = "ci" if self.request.options.profile == "deep" else self.request.options.profile
+        request = Request(replace(self.request.options, trials=None, profile=profile), self.request.impl)
+        cases = [
+            bind(Recipe(claim, instance, request.options, impl=request.impl, origin="step"))
+            for claim in claims
+            for instance in instances(claim, request)
+        ]
+        return [Job(case, partial(self._check, case)) for case in cases]
+
+    def _perform(self, jobs: list[Job]) -> list[Result]:
+        """Results in the order of the jobs. After an interruption, the unfinished ones are inconclusive."""
+        bench, finished = self.bench, self.bench.checkpoint.finished
+        waiting = [job for job in jobs if job.case.recipe.key not in finished]
+        left = set(range(len(waiting)))
+
+        def work(index: int) -> None:
+            case = waiting[index].case
+            bench.running = min(bench.pool.size, len(left))
+            bench.progress("", len(jobs) - len(left), len(jobs))
+            bench.checkpoint.finish(case.recipe.key, waiting[index].work())
+            left.discard(index)
+            bench.running = min(bench.pool.size, len(left))
+            bench.progress(case.where, None, 0)
+
+        try:
+            side_by_side(bench, [partial(work, index) for index in range(len(waiting))])
+        except (KeyboardInterrupt, Stopped) as error:
+            self.stopped = str(error) or "the run was interrupted"
+            bench.checkpoint.save()
+        return [
+            result
+            for job in jobs
+            for result in finished.get(job.case.recipe.key) or self._unfinished(job.case)
+        ]
+
+    def _unfinished(self, case: Case) -> list[Result]:
+        if case.recipe.key in self.bench.checkpoint.finished:
+            return []
+        trials = self.bench.checkpoint.tallies.get(case.recipe.key, {}).get("trials", 0)
+        return [
+            case.result(
+                Verdict.INCONCLUSIVE, "monte-carlo", trials=trials, detail=f"unfinished: {self.stopped}"
+            )
+        ]
+
+
+def side_by_side(bench: Bench, calls: Sequence[Callable[[], object]]) -> None:
+    """Make the calls, as many at a time as there are workers. The first error stops the pool."""
+    if bench.pool.inline:
+        for call in calls:
+            call()
+        return
+    with ThreadPoolExecutor(bench.pool.size) as threads:
+        futures = [threads.submit(call) for call in calls]
+        try:
+            for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+                future.result()
+        except BaseException:
+            for future in futures:
+                future.cancel()
+            bench.pool.close(kill=True)
+            raise
+
+
+def _at_level(case: Case, alpha: float) -> Case:
+    options = replace(case.options, alpha=min(alpha, case.options.alpha))
+    return replace(case, recipe=replace(case.recipe, options=options))

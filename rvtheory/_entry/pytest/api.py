@@ -1,0 +1,85 @@
+"""`as_tests`: the line that makes claims into pytest tests."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from rvtheory._base.errors import UsageError
+from rvtheory._base.options import PROFILES, Options, require_whole
+from rvtheory._engine.plan import Request, Selection, Selector, _with_roles, instances, plan, select
+from rvtheory._entry.api import STORE
+from rvtheory._model.claim import Claim
+
+
+def as_tests(
+    *claims: Selector,
+    impl: Mapping[str, Any] | None = None,
+    instance: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    table: Any = None,
+    seed: int | None = None,
+    profile: str | None = None,
+    trials: int | None = None,
+    search: bool | None = None,
+    jobs: int = 1,
+    isolate: bool = False,
+    backend: str = "numpy",
+    timeout: float = 10,
+    store: str | os.PathLike[str] | None = STORE,
+    undecided: Literal["fail", "xfail"] = "fail",
+) -> Callable[..., None]:
+    """One pytest test for each claim: `test_theory = as_tests("bound3", impl={"valid": my_estimator})`.
+
+    The claims and keywords are those of `run`; `__file__` means the claims defined above in the test file.
+    `--rvtheory-seed` and `--rvtheory-profile` override `seed` and `profile`. `isolate` runs the checks in a
+    worker process, so that a crash or a hang in compiled code fails one test alone. A claim that ends
+    undecided fails, or with `undecided="xfail"` is reported as an expected failure.
+    """
+    from rvtheory._entry.pytest.tests import Check, parametrised  # pytest is not a dependency of the package
+
+    __tracebackhide__ = True
+    if undecided not in ("fail", "xfail"):
+        raise UsageError(f"undecided must be 'fail' or 'xfail', got {undecided!r}")
+    require_whole("jobs", jobs, 1)
+    selectors = list(_without_own_file(claims, sys._getframe(1).f_globals))
+    selection = select(selectors)
+    fixed: dict[str, Any] = {k: v for k, v in {"seed": seed, "profile": profile}.items() if v is not None}
+    options = Options(trials=trials, backend=backend, timeout=timeout, **fixed)
+    request = Request(options, impl or {}, instance, settings or {}, table, search)
+    files = [os.path.abspath(s) for s in selectors if not isinstance(s, Claim) and str(s).endswith(".py")]
+    checks = [
+        Check(claim, selection, request, fixed, files, jobs, isolate, store)
+        for claim in _runnable(selection, request)
+    ]
+    return parametrised(checks, undecided)
+
+
+def _without_own_file(selectors: tuple[Selector, ...], caller: dict[str, Any]) -> Iterator[Selector]:
+    """Loading the caller's file as a file of claims would never end, so its claims are taken as they are."""
+    own = os.path.abspath(caller.get("__file__", ""))
+    for selector in selectors:
+        if isinstance(selector, str | os.PathLike) and os.path.abspath(selector) == own:
+            if not (claims := claims_in(caller)):
+                raise UsageError(f"{selector} defines no claim above as_tests; move that line to the end")
+            yield from claims
+        else:
+            yield selector
+
+
+def _runnable(selection: Selection, request: Request) -> list[Claim]:
+    """The claims that have an instance under some profile: options are not known when a file is imported."""
+    requests = [replace(request, options=replace(request.options, profile=name)) for name in PROFILES]
+    claims = [c for c in _with_roles(selection, request) if any(instances(c, each) for each in requests)]
+    if claims and not request.settings and request.table is None:
+        return claims
+    planned = {case.claim for case in plan(selection, request)}  # raises on bad usage
+    return [claim for claim in claims if claim in planned or not instances(claim, request)]
+
+
+def claims_in(names: Mapping[str, Any]) -> list[Claim]:
+    """The claims that the checker finds in a module with these names."""
+    values = [value for name, value in names.items() if not name.startswith("_")]
+    items = [item for value in values for item in (value if isinstance(value, list | tuple) else [value])]
+    return [item for item in items if isinstance(item, Claim)]

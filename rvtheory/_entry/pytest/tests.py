@@ -1,0 +1,162 @@
+"""One claim's test. It also runs where the plugin is not loaded, without its options and summary."""
+
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+import pytest
+
+from rvtheory._base import codec
+from rvtheory._base.errors import UsageError
+from rvtheory._base.options import FALSE_ALARM, SHARES, Options
+from rvtheory._engine.plan import Request, Selection, instances, plan
+from rvtheory._engine.runner import SEARCH_SHARES, Runner
+from rvtheory._engine.witness import Store
+from rvtheory._entry.api import open_pool, table_digest
+from rvtheory._entry.pytest import plugin
+from rvtheory._entry.pytest.failure import failure_text
+from rvtheory._model.case import settable
+from rvtheory._model.claim import Claim
+from rvtheory._model.result import Results, Verdict, to_data
+from rvtheory._views import wording
+from rvtheory._workers.bench import Bench
+
+ALPHA = pytest.StashKey[float]()
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    """One claim's test. `fixed` holds the seed and the profile, where `as_tests` was given them."""
+
+    claim: Claim
+    selection: Selection
+    request: Request
+    fixed: Mapping[str, Any]
+    files: list[str]
+    jobs: int
+    isolate: bool
+    store: str | os.PathLike[str] | None
+
+    def __repr__(self) -> str:
+        return repr(self.claim)
+
+    def under(self, config: pytest.Config) -> Request:
+        """The request, with the command line before the keywords, and those before the ini file."""
+        chosen = dict(self.fixed)
+        for name in plugin.SETTINGS if config.pluginmanager.has_plugin(plugin.SUMMARY) else ():
+            flag, ini = plugin.given(config, name)
+            if (text := flag or (None if name in chosen else ini)) is not None:
+                chosen[name] = int(text) if name == "seed" else text
+        return _with_options(self.request, **chosen)
+
+
+def parametrised(checks: list[Check], undecided: str) -> Callable[..., None]:
+    @pytest.mark.parametrize("check", checks, ids=[check.claim.name for check in checks])
+    def test(request: pytest.FixtureRequest, check: Check) -> None:
+        _test(request.node, check, undecided)
+
+    # This gives every subject a name that a replay command can use, be it a lambda.
+    vars(test)["impl"] = SimpleNamespace(**checks[0].request.impl)
+    return test
+
+
+def _with_options(request: Request, **changes: Any) -> Request:
+    return replace(request, options=replace(request.options, **changes))
+
+
+def _alpha(session: pytest.Session) -> float:
+    """Each check's share of the false alarms. Every xdist worker collects the whole session, so all agree."""
+    if ALPHA not in session.stash:
+        specs = [item.callspec.params.get("check") for item in session.items if hasattr(item, "callspec")]
+        shares = sum(
+            len(instances(check.claim, check.under(session.config)))
+            + SEARCH_SHARES * bool(check.claim.search)
+            for check in specs
+            if isinstance(check, Check)
+        )
+        session.stash[ALPHA] = FALSE_ALARM / max(SHARES, shares)
+    return session.stash[ALPHA]
+
+
+def _test(item: pytest.Function, check: Check, undecided: str) -> None:
+    __tracebackhide__ = True
+    request = _with_options(check.under(item.config), alpha=_alpha(item.session))
+    if not instances(check.claim, request):
+        pytest.skip(f"{check.claim.name} has no instance under the profile {request.options.profile}")
+    mistake = None
+    try:
+        results = _run(item, check, request)
+    except UsageError as error:
+        cause = traceback.format_exception(error.__cause__, limit=-3) if error.__cause__ else []
+        mistake = "".join([f"{error}\n", *cause])
+    if mistake is not None:
+        pytest.fail(wording.printable(mistake), pytrace=False)
+    _record(item, results, request.options)
+    if results.status == 3 and results.complete and undecided == "xfail":
+        pytest.xfail("; ".join(wording.surprises(results)))
+    if results.status:
+        pytest.fail(failure_text(item, check.claim, check.files, request, results), pytrace=False)
+
+
+def _run(item: pytest.Function, check: Check, request: Request) -> Results:
+    claim, selection = check.claim, replace(check.selection, claims=[check.claim])
+    keys = {key for instance in instances(claim, request) for key in settable(claim, instance)}
+    impl = {role: subject for role, subject in request.impl.items() if role in claim.subjects}
+    settings = {key: value for key, value in request.settings.items() if key in keys}
+    cases = plan(selection, replace(request, impl=impl, settings=settings))
+    folder = None if check.store is None else item.config.rootpath / check.store
+    store = None if folder is None else Store(folder, data=table_digest(request.table))
+    with (
+        _sent_whole(item.module),
+        open_pool(check.jobs, request.options.timeout, None, isolate=check.isolate) as pool,
+    ):
+        runner = Runner(selection, replace(request, settings=settings), Bench(pool), store)
+        results = runner.run(cases)
+    if runner.stopped is not None and (pool.inline or "interrupted" in runner.stopped):
+        raise KeyboardInterrupt
+    return results
+
+
+@contextmanager
+def _sent_whole(module: ModuleType) -> Iterator[None]:
+    """A worker may be unable to import a test file, so its functions travel by value."""
+    import cloudpickle
+
+    if module.__name__ not in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
+        yield
+        return
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)
+
+
+def _record(item: pytest.Function, results: Results, options: Options) -> None:
+    """Leave what the summary needs: every result that is neither support nor a known refutation is listed."""
+    remarks = [
+        wording.printable(f"{result.instance}: {result.verdict}: {result.detail}")
+        for result in results
+        if result.verdict not in (Verdict.PROVED, Verdict.SUPPORTED)
+        and (result.holds or result.verdict != Verdict.REFUTED)
+    ]
+    if results.status == 1 and not results[0].holds:
+        remarks += wording.surprises(results)
+    if not item.config.pluginmanager.has_plugin(plugin.SUMMARY):
+        for remark in remarks if results.status == 0 else ():
+            warnings.warn(f"{results[0].claim} on {remark}", stacklevel=1)
+        return
+    findings = {
+        "remarks": remarks,
+        "verdicts": list(map(wording.verdict_text, results)),
+        "options": f"seed {options.seed}, profile {options.profile}, level {options.alpha:.3g} a check",
+        "seed": options.seed,
+        "results": [to_data(replace(result, records={}, evidence={}, replay=None)) for result in results],
+    }
+    item.stash[plugin.FINDINGS] = codec.dumps(findings)

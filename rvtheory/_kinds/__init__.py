@@ -1,0 +1,1 @@
+"""The kinds of claim, one to a file."""

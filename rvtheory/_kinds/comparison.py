@@ -1,0 +1,77 @@
+"""Running an experiment: a sign test on a fixed number of paired trials."""
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+
+from rvtheory._base.errors import UsageError
+from rvtheory._model.case import Case
+from rvtheory._model.result import Result, Verdict
+from rvtheory._sampling.confidence import RateTest, trials_needed
+from rvtheory._sampling.loops import Tally, accumulate
+from rvtheory._sampling.measure import Floats, exceeds, fixed_bound, measure, trial_of
+from rvtheory._sampling.trials import Outputs, evaluating
+from rvtheory._workers.bench import Bench
+
+MOST_TRIALS = 50_000
+
+
+def check_comparison(case: Case, bench: Bench) -> Result:
+    total = case.options.trials or case.values.get("trials")
+    if total is None:
+        raise case.missing("trials")
+    if total > MOST_TRIALS:
+        raise UsageError(
+            f"{case.where}: an experiment keeps every trial, so the limit is {MOST_TRIALS} trials"
+        )
+
+    def add(tally: Tally, outputs: Outputs, *_: Floats) -> Tally:
+        return {"parts": [*tally["parts"], outputs]}
+
+    parts = accumulate(case, bench, trial_of(case), total, {"parts": []}, add, lambda _: False)["parts"]
+    records = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    bound = fixed_bound(case)
+    quantity, limit = measure(case, records, bound)
+    failures, allowed = (
+        int(exceeds(case, quantity, limit).sum()),
+        case.number("probability", case.claim.probability),
+    )
+    test = RateTest(allowed, case.options.alpha)
+    lower, upper = test.limits(failures, total)
+    values = {
+        "bound": bound,
+        "allowed": allowed,
+        "estimate": failures / total,
+        "lower": lower,
+        "upper": upper,
+    }
+    values |= _median(quantity)
+    if bound is not None and bound > 0 and allowed <= 1:
+        values["slack"] = float(np.quantile(quantity, 1 - allowed, method="inverted_cdf")) / bound
+    if case.claim.summary is not None:
+        with evaluating(case.where):
+            values |= case.claim.summary(records)
+
+    def decided(trials: float) -> bool:
+        scaled = (failures * trials / total, trials, allowed)
+        return test.above(*scaled) or test.below(*scaled)
+
+    detail = "median {median:.4g} (between {median_lower:.4g} and {median_upper:.4g})".format_map(values)
+    if decided(total):
+        verdict = Verdict.REFUTED if failures > allowed * total else Verdict.SUPPORTED
+    else:
+        verdict, needed = Verdict.INCONCLUSIVE, trials_needed(decided)
+        values["trials_needed"] = needed
+        detail += f"; about {needed:.2g} trials would settle it" if needed else "; the two sides are tied"
+    return case.result(
+        verdict, "monte-carlo", values, trials=total, failures=failures, detail=detail, records=records
+    )
+
+
+def _median(quantity: Floats) -> dict[str, float]:
+    """The median, between the order statistics at which a sign test rejects."""
+    test, ranked, size = RateTest(0.5, 0.5), np.sort(quantity), len(quantity)
+    rank = bisect_left(range(size), True, key=lambda count: not test.below(count, size, 0.5))
+    lower, upper = (ranked[rank - 1], ranked[-rank]) if rank else (-math.inf, math.inf)
+    return {"median": float(np.median(ranked)), "median_lower": lower, "median_upper": upper}

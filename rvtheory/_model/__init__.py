@@ -1,0 +1,1 @@
+"""What is stated and what is found, as plain data."""

@@ -1,0 +1,159 @@
+"""A statement, its assumptions and its instances."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from typing import Any, Literal
+
+import sympy as sp
+
+from rvtheory._base.errors import UsageError, suggest
+from rvtheory._base.options import require_whole
+from rvtheory._model.instance import Instance
+
+Kind = Literal["high-probability", "expectation", "for-all", "symbolic", "comparison"]
+CATEGORIES = ("theorem", "law", "definition", "contract")
+VALUE = sp.Symbol("value")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Claim:
+    """What the decorators `high_probability`, `expectation`, `for_all`, `symbolic` and `comparison` make.
+
+    Every keyword of a decorator is an attribute of the same name. Those that all kinds share:
+
+    name: the id; the function's name by default. Dots make families: `a.b` also selects `a.b.c`.
+    statement: the claim in words; the function's docstring by default.
+    category: what it is. A "theorem" is a guarantee or a step of its proof; a "law" is a property that any
+        sound code has; a "definition" compares code with its description; a "contract" tests the interface.
+    source, note: where it comes from; what is known about it.
+    assumptions: sympy relations, or {description: relation, or predicate taking values by name}.
+    where: {symbol: expression}, definitions that are evaluated in order.
+    quantity: what is held to the bound, as an expression in the names that the function returns.
+    constant: a symbol to fit. Where it has no value, the claim is fitted and cannot be refuted.
+    subjects: {role: callable or Subject}, the code under test, which `--impl` replaces.
+    instances: where to check it.
+    steps: the claims that its proof rests on, or their ids; they are run when it is refuted.
+    holds: False for a statement that is expected to be refuted.
+    from_table: makes an Instance from a Table, for `--data`.
+    figure: draws `(matplotlib Figure, this claim's results)` in the report.
+    """
+
+    kind: Kind
+    function: Callable[..., Any]
+    _: KW_ONLY
+    name: str = ""
+    statement: str = ""
+    category: str = "theorem"
+    source: str = ""
+    note: str = ""
+    assumptions: Any = ()
+    where: Mapping[sp.Symbol, Any] = field(default_factory=dict)
+    quantity: Any = VALUE
+    bound: Any = None
+    constant: Any = None
+    subjects: Mapping[str, Any] = field(default_factory=dict)
+    instances: Sequence[Instance] = ()
+    steps: Sequence["str | Claim"] = ()
+    holds: bool = True
+    from_table: Callable[[Any], Instance] | None = None
+    figure: Callable[[Any, Any], None] | None = None
+    probability: Any = None
+    ceiling: Any = None
+    strict: bool = False
+    within: tuple[Any, Any] | None = None
+    variance: Any = None
+    two_sided: bool = False
+    batched: bool = False
+    ignores_order: bool = False
+    search: bool | Mapping[str, tuple[float, float]] = False
+    examples: int = 100
+    summary: Callable[[Any], Mapping[str, float]] | None = None
+
+    def __post_init__(self) -> None:
+        def put(key: str, value: Any) -> None:
+            object.__setattr__(self, key, value)
+
+        if not callable(self.function):
+            raise UsageError(f"a claim decorates a function, not {self.function!r}")
+        if self.category not in CATEGORIES:
+            raise UsageError(f"unknown category {self.category!r}; {suggest(str(self.category), CATEGORIES)}")
+        put("name", self.name or getattr(self.function, "__name__", "claim"))
+        put("statement", inspect.cleandoc(self.statement or self.function.__doc__ or ""))
+        for key in ("quantity", "bound", "constant", "probability", "ceiling", "variance"):
+            if getattr(self, key) is not None:
+                put(key, self._expression(key, getattr(self, key)))
+        if self.constant is not None and not self.constant.is_Symbol:
+            raise UsageError(f"{self.name}: constant= takes the symbol to fit, not {self.constant}")
+        if self.within is not None:
+            if not isinstance(self.within, tuple | list) or len(self.within) != 2:
+                raise UsageError(f"{self.name}: within= takes the pair (least value, greatest value)")
+            put("within", tuple(self._expression("within", end) for end in self.within))
+        if not isinstance(self.where, Mapping):
+            raise UsageError(f"{self.name}: where= takes a dict, as in {{k: sympy.ceiling(1 / delta)}}")
+        require_whole(f"{self.name}: examples", self.examples, 1)
+        where = {sp.Symbol(s) if isinstance(s, str) else s: e for s, e in self.where.items()}
+        put("where", {symbol: self._expression("where", value) for symbol, value in where.items()})
+        put("assumptions", self._assumptions())
+        put("instances", self._instances())
+        put("steps", (self.steps,) if isinstance(self.steps, str | Claim) else tuple(self.steps))
+        if not isinstance(self.subjects, Mapping):
+            raise UsageError(f"{self.name}: subjects= takes a dict, as in {{'estimator': numpy.mean}}")
+
+    def restate(self, *, name: str, **changes: Any) -> "Claim":
+        """A variant under a new name, with any keywords changed: a sharper form, a misreading, a repair."""
+        check_keywords(changes, [item.name for item in fields(self)])
+        return replace(self, name=name, **changes)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} claim {self.name}>"
+
+    def _expression(self, key: str, value: Any) -> sp.Expr:
+        try:
+            expression = sp.sympify(value, strict=True)
+        except sp.SympifyError:
+            expression = None
+        if not isinstance(expression, sp.Expr):
+            raise UsageError(
+                f"{self.name}: {key}= takes a number or a sympy expression, not a {type(value).__name__}; "
+                "build it from sympy.symbols"
+            )
+        return expression
+
+    def _assumptions(self) -> dict[str, Any]:
+        given = self.assumptions
+        if not isinstance(given, Mapping):
+            items = given if isinstance(given, list | tuple) else [given]
+            given = {(item.__doc__ or item.__name__) if callable(item) else str(item): item for item in items}
+        for label, item in given.items():
+            if isinstance(item, sp.Symbol) or not (
+                callable(item) or isinstance(item, sp.logic.boolalg.Boolean)
+            ):
+                raise UsageError(
+                    f"{self.name}: the assumption {label!r} is not a sympy relation or a function; "
+                    "write a <= b, or sympy.Eq(a, b) in place of a == b"
+                )
+        return dict(given)
+
+    def _instances(self) -> tuple[Instance, ...]:
+        given = self.instances
+        items = tuple(given) if hasattr(given, "__iter__") else (given,)
+        if not items and self.kind == "symbolic":
+            return (Instance("whole domain"),)
+        if not items and self.from_table is None:
+            raise UsageError(
+                f"{self.name} has no instances; add instances=[rvtheory.Instance('name', law, n=...)]"
+            )
+        instances = [item for item in items if isinstance(item, Instance)]
+        if len(instances) < len(items):
+            raise UsageError(f"{self.name}: wrap each of instances= in rvtheory.Instance('name', law, n=...)")
+        names = [instance.name for instance in instances]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise UsageError(f"{self.name} has two instances named {repeated[0]!r}; rename one")
+        return tuple(instances)
+
+
+def check_keywords(given: Mapping[str, Any], known: Sequence[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise UsageError(f"a claim of this kind has no keyword {key!r}; {suggest(key, known)}")

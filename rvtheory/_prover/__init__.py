@@ -1,0 +1,1 @@
+"""Finds proofs and counterexamples."""

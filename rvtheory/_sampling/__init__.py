@@ -1,0 +1,1 @@
+"""Draws, enumeration and confidence limits."""

@@ -1,0 +1,1 @@
+"""A run as a page, or as a fragment for a notebook."""

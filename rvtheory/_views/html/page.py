@@ -1,0 +1,159 @@
+"""A run as one self-contained HTML page, or as a fragment for a notebook."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from rvtheory._base.errors import UsageError
+from rvtheory._engine.catalogue import installed
+from rvtheory._model.claim import Claim
+from rvtheory._model.result import Result, Results, by_claim, claim_status
+from rvtheory._views import wording
+from rvtheory._views.html import claim as claims
+from rvtheory._views.html import figures, tables
+from rvtheory._views.html.markup import Content, Html, anchor, facts, fold, tag
+from rvtheory._views.html.mathml import inequality
+from rvtheory._views.html.mutants import matrix
+from rvtheory._views.html.style import PAGE, SHARED
+
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+INCOMPLETE = "The run was cut short. Checks that it did not finish are inconclusive or missing."
+NO_FIGURES = "This page has no figures. The plot extra brings them: pip install 'rvtheory[plot]'."
+NO_CLAIMS = "These results came without their claims, so statements and proof trees are not shown."
+GLOSSARY = {
+    "proved": "An exact argument covers the whole stated domain.",
+    "supported": "The exact value or its upper limit is within what is allowed, or no example broke it.",
+    "refuted": "The exact value or its lower limit is beyond what is allowed, or there is a counterexample.",
+    "refuted (known)": "A statement that is known to be false, and is kept to show why.",
+    "inconclusive": "The budget ran out first.",
+    "vacuous": "No outcome could break the bound here, so this is not support.",
+    "inapplicable": "The instance breaks an assumption.",
+}
+COLUMNS = {
+    "observed": "The failure rate or the mean, with its interval; in a for-all claim, the tightest quantity.",
+    "slack": "The share of the bound that was used: near 0 the bound is loose, and above 1 it is broken.",
+}
+
+
+def page(results: Results) -> str:
+    mutants = bool(results._about.get("mutants"))
+    # What a claim finds under a mutant is no verdict on the claim.
+    honest = replace(results, _results=[] if mutants else list(results), _claims=_with_steps(results))
+    checked, steps = _unexpected_first(honest), by_claim(results.steps)
+    shown: dict[str, list[Result]] = {name: [] for name in sorted(results._claims)} if mutants else checked
+    present = [*shown, *steps]
+
+    def sections(grouped: dict[str, list[Result]]) -> list[Html]:
+        return [claims.section(honest, name, own, present) for name, own in grouped.items()]
+
+    parts: dict[str, Content] = {
+        "Where the proof breaks": [
+            tag("div.card", tables.tree(node, present)) for node in wording.failed_proofs(honest)
+        ],
+        "Mutants": matrix(results, present) if mutants else None,
+        "Verdicts": tag("div.card", tables.overview(checked)) if len(checked) > 1 else None,
+        "Claims": sections(shown),
+        "Proof steps": sections(steps),
+        "This run": tag("div.card", _run(results), fold("How to read this page", _glossary())),
+    }
+    ids = {title: title.lower().replace(" ", "-") for title, content in parts.items() if content}
+    menu = tag("nav", (tag("a", title, href=f"#{id_}") for title, id_ in ids.items()))
+    body = [(tag("h2", title, id=id_), parts[title]) for title, id_ in ids.items()]
+    head = (
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=POLICY),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"rvtheory: {wording.summary(results)}"),
+        tag("link", rel="icon", href="data:,"),
+        tag("style", Html(SHARED + PAGE)),
+    )
+    main = tag("main.rvtheory", _header(results, present), menu, body)
+    return f"<!doctype html>\n{tag('html', tag('head', head), tag('body', main), lang='en')}\n"
+
+
+def fragment(results: Results) -> str:
+    """The tables alone, in the notebook's own colours. Its styles reach nothing outside it."""
+    parts: list[Content] = []
+    if results._about.get("mutants"):
+        parts.append(matrix(results))
+    else:
+        grouped = _unexpected_first(results)
+        for name, own in grouped.items():
+            claim = results._claims.get(name)
+            said = (tag("p", claim.statement.partition("\n")[0]), inequality(claim)) if claim else None
+            opened = len(grouped) <= claims.FEW or claim_status(own) != 0
+            table = tables.verdicts(own, constant=claims.constant(claim))
+            parts.append(fold((tag("b", name), " ", tables.badges(own)), said, table, opened=opened))
+    parts += map(tables.tree, wording.failed_proofs(results))
+    if (
+        results._about or len(results) != 1
+    ):  # a lone Result knows neither its seed nor its claim's other results
+        parts += (tag("div", line) for line in wording.surprises(results))
+        parts.append(tag(f"p.{tables.STATUS_TONES[results.status]}", tag("b", wording.summary(results))))
+    # The last two classes keep MathJax from reading the `$` in a name.
+    return str(tag("div.rvtheory.tex2jax_ignore.mathjax_ignore", tag("style", Html(SHARED)), parts))
+
+
+def _unexpected_first(results: Results) -> dict[str, list[Result]]:
+    return dict(sorted(by_claim(results).items(), key=lambda item: (1, 3, 0).index(claim_status(item[1]))))
+
+
+def _with_steps(results: Results) -> dict[str, Claim]:
+    """The run's claims and all that their proofs rest on, so that a tree goes on below a step not run."""
+    known = dict(results._claims)
+    waiting = list(known.values())
+    for claim in waiting:  # the list grows as it is read
+        for step in claim.steps:
+            with suppress(UsageError):  # a catalogue that does not load leaves the step as a name
+                family = [step] if isinstance(step, Claim) else installed().family(step)
+                new = [found for found in family if found.name not in known]
+                known |= {found.name: found for found in new}
+                waiting += new
+    return known
+
+
+def _header(results: Results, present: list[str]) -> Html:
+    tally, _, rest = wording.summary(results).rpartition(": ")
+    meaning = rest.rpartition(" (")[0]
+
+    def surprise(line: str) -> Html:
+        names = [
+            name for name in present if line.startswith(f"{name} is ") or line.endswith(f"mutant: {name}")
+        ]
+        return tag("li", tag("a", line, href=f"#{anchor(names[0])}") if names else line)
+
+    notices = {
+        INCOMPLETE: not results.complete,
+        NO_CLAIMS: bool(results) and not results._claims,
+        NO_FIGURES: not figures.available(),
+    }
+    about = results._about
+    setting = [f"seed {results.seed}", *([f"profile {about['profile']}"] if "profile" in about else [])]
+    setting += [f"{role} = {name}" for role, name in about.get("impl", {}).items()]
+    return tag(
+        f"header.{tables.STATUS_TONES[results.status]}",
+        tag("p.dim", " · ".join(["rvtheory", *setting])),
+        tag("h1", meaning.capitalize()),
+        tag("p", tally if about.get("mutants") else tables.badges(results) or "Nothing was checked."),
+        tag("ul", map(surprise, lines)) if (lines := wording.surprises(results)) else None,
+        (tag("p.notice", text) for text, due in notices.items() if due),
+    )
+
+
+def _run(results: Results) -> Html:
+    about = results._about
+    versions = [f"{package} {version}" for package, version in about.get("versions", {}).items()]
+    replaced = [tag("div", f"{role}: ", tag("code", name)) for role, name in about.get("impl", {}).items()]
+    seconds = sum(result.seconds for result in (*results, *results.steps))
+    entries: list[tuple[str, Content]] = [
+        ("exit status", str(results.status)),
+        ("seed", str(results.seed)),
+        *((key, str(about.get(key, ""))) for key in ("profile", "backend", "replay")),
+        ("subjects", replaced or ("each claim's own" if "impl" in about else "")),
+        ("time in checks", f"{seconds:,.1f} s"),
+        ("versions", ", ".join(versions)),
+    ]
+    return facts(entries)
+
+
+def _glossary() -> Html:
+    return facts([*((tables.badge(term), text) for term, text in GLOSSARY.items()), *COLUMNS.items()])

@@ -1,0 +1,185 @@
+"""Results as plain text, shared by the terminal, the report and the pytest plugin."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
+
+HEADINGS = ("verdict", "method", "trials", "observed [interval]", "allowed", "slack")
+MEANINGS = {0: "all as expected", 1: "not as expected", 3: "undecided"}
+_WORST_FIRST = ("refuted", "inconclusive", "supported", "proved", "vacuous", "inapplicable")
+
+
+def printable(text: object) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
+    pattern = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+    return re.sub(pattern, lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    if value is None:
+        return ""
+    return f"{value:,}" if isinstance(value, int) else re.sub(r"e([+-])0", r"e\1", f"{value:.{digits}g}")
+
+
+def verdict_text(result: Result) -> str:
+    expected = not result.holds and result.verdict == Verdict.REFUTED
+    return f"{result.verdict} (known)" if expected else str(result.verdict)
+
+
+def cells(result: Result) -> tuple[str, ...]:
+    """One result under HEADINGS."""
+    values = result.values
+    observed = figure(values.get("estimate"))
+    low, high = values.get("lower", -math.inf), values.get("upper", math.inf)
+    if ("lower" in values or "upper" in values) and high - low > 1e-4 * abs(values.get("allowed", high)):
+        observed += f" [{figure(low, 2)}, {figure(high, 2)}]"
+    trials = f"{result.trials:,}" if result.trials else ""
+    return (
+        verdict_text(result),
+        result.method,
+        trials,
+        observed,
+        figure(values.get("allowed")),
+        figure(values.get("slack")),
+    )
+
+
+def show(value: Any) -> str:
+    """An input, short enough to check on paper: a long array with few values is given by counts."""
+    if isinstance(value, np.ndarray):
+        if (
+            value.ndim == 1
+            and len(value) > 12
+            and value.dtype != object
+            and len(counts := Counter(value.tolist())) <= 5
+        ):
+            return " and ".join(f"{count} × {item!r}" for item, count in counts.items())
+        size = f"{' × '.join(map(str, value.shape))} values"
+        return _cut(
+            str(value.tolist())
+            if value.size <= 12
+            else f"{size}: {value.tolist()}"
+            if value.size < 500
+            else size
+        )
+    if isinstance(value, Mapping):
+        return ", ".join(
+            show(item) if isinstance(item, Mapping) else f"{key} = {show(item)}"
+            for key, item in value.items()
+        )
+    if isinstance(value, list | tuple):
+        return _cut(f"({', '.join(map(show, value))})")
+    return _cut(str(value))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= 400 else f"{text[:400]}... (whole in the witness)"
+
+
+def remarks(result: Result) -> list[str]:
+    """What a reader needs beside the row: why, on which input, and how to see it again."""
+    lines = [result.detail] if result.detail and result.verdict != Verdict.PROVED else []
+    lines += result.notes
+    if result.holds:
+        labels = {"law": "law", "sample": "a failing sample", "example": "on", "call": "on"}
+        lines += [
+            f"{label}: {show(result.evidence[key])}"
+            for key, label in labels.items()
+            if key in result.evidence
+        ]
+    return [printable(line) for line in lines]
+
+
+def fitted(result: Result) -> str:
+    """The smallest constant, where the result has one."""
+    estimate, low, high = (result.values.get(f"smallest_constant{end}") for end in ("", "_lower", "_upper"))
+    if estimate is None:
+        return ""
+    limits = (
+        f" (between {figure(low or 0)} and {figure(math.inf if high is None else high)})"
+        if low != high
+        else ""
+    )
+    return f"{figure(estimate)}{limits}"
+
+
+def summary(results: Results) -> str:
+    counts = Counter(map(verdict_text, results))
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    if rows := results._about.get("mutants"):
+        tally = f"{sum(bool(row['killed_by']) for row in rows)} of {len(rows)} mutants killed"
+    meaning = MEANINGS[results.status]
+    if results._about.get("replay"):
+        meaning = {0: "the fault is gone", 1: "the fault is still there", 3: "undecided"}[results.status]
+    return f"{tally}: {meaning} (seed {results.seed}{'' if results.complete else '; incomplete'})"
+
+
+def surprises(results: Results) -> list[str]:
+    """A line for each claim that did not end as expected."""
+    if results._about.get("mutants"):
+        lines = [f"survived: {name}" for name in results._about["survivors"]]
+        return lines + [f"kills no mutant: {name}" for name in results._about["idle"]]
+    lines = []
+    for name, own in () if results._about.get("replay") else by_claim(results).items():
+        if claim_status(own) == 1:
+            where = ", ".join(result.instance for result in own if result.verdict == Verdict.REFUTED)
+            lines.append(
+                f"{name} is refuted on {where}"
+                if where
+                else f"{name} is known to be false, but was not refuted"
+            )
+        elif claim_status(own) == 3 and results.complete:
+            lines.append(f"{name} is undecided: {', '.join(sorted({result.verdict for result in own}))}")
+    return [printable(line) for line in lines]
+
+
+@dataclass(frozen=True)
+class Node:
+    """A claim in a proof, with its worst verdict (None: not run) and the claims that it rests on."""
+
+    name: str
+    verdict: str | None
+    detail: str
+    children: Sequence["Node"]
+
+
+def proof_tree(results: Results, name: str, above: tuple[str, ...] = ()) -> Node:
+    own = [result for result in (*results, *results.steps) if result.claim == name]
+    worst = min(own, key=lambda result: _WORST_FIRST.index(result.verdict), default=None)
+    claims = results._claims
+    steps = (
+        [step if isinstance(step, str) else step.name for step in claims[name].steps]
+        if name in claims
+        else []
+    )
+    names = []
+    for step in steps:
+        family = [id_ for id_, claim in claims.items() if claim.holds and f"{id_}.".startswith(f"{step}.")]
+        names += [id_ for id_ in family or [step] if id_ not in (*above, name)]
+    children = [proof_tree(results, child, (*above, name)) for child in dict.fromkeys(names)]
+    nested = {below for child in children for below in _descendants(child)}
+    detail = f"on {worst.instance}: {worst.detail}" if worst and worst.verdict == Verdict.REFUTED else ""
+    return Node(
+        name, str(worst.verdict) if worst else None, detail, [c for c in children if c.name not in nested]
+    )
+
+
+def _descendants(node: Node) -> set[str]:
+    return {name for child in node.children for name in (child.name, *_descendants(child))}
+
+
+def failed_proofs(results: Results) -> list[Node]:
+    """The trees of the refuted claims that have steps, but none that another already shows."""
+    names = dict.fromkeys(
+        r.claim for r in results if r.holds and r.verdict == Verdict.REFUTED and r.origin != "mutant"
+    )
+    trees = [tree for name in names if (tree := proof_tree(results, name)).children]
+    tops = [tree for tree in trees if not any(tree.name in _descendants(other) for other in trees)]
+    return [tree for i, tree in enumerate(tops) if all(tree.children != other.children for other in tops[:i])]
