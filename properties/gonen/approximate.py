@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.measures import constants
-from rvtheory.properties.gonen.problems import PAPER, Data, build, data, erm, small, source
+from rvtheory.properties.gonen.problems.measures import constants
+from rvtheory.properties.gonen.problems.samples import PAPER, Data, build, data, erm, small, source
 
 __all__ = ["additive", "approximate"]
 

@@ -6,8 +6,8 @@ import numpy as np
 import sympy as sp
 
 import rvtheory as rv
-from rvtheory.properties.gonen.populations import COIN, Population, instance
-from rvtheory.properties.gonen.problems import PAPER, source
+from rvtheory.properties.gonen.problems.populations import COIN, Population, instance
+from rvtheory.properties.gonen.problems.samples import PAPER, source
 
 __all__ = ["corollary1", "corollary2", "sharp"]
 

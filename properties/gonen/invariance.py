@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen import learners, tables
-from rvtheory.properties.gonen.measures import rounding, spread
-from rvtheory.properties.gonen.problems import SEEDS, TALL, Data, build, data, dense, small, source
+from rvtheory.properties.gonen import roles
+from rvtheory.properties.gonen.problems import tables
+from rvtheory.properties.gonen.problems.measures import rounding, spread
+from rvtheory.properties.gonen.problems.samples import SEEDS, TALL, Data, build, data, dense, small, source
 
 __all__ = ["identity", "invariance"]
 
@@ -46,18 +47,18 @@ def _erm(name: str, problems: st.SearchStrategy[Data]) -> rv.Instance:
 
 
 def _any_learner(loss: str | None, accuracy: float) -> Data:
-    learners.check_settings(loss, accuracy)
-    return {"compare": partial(learners.on_regular, loss=loss, accuracy=accuracy)}
+    roles.check_settings(loss, accuracy)
+    return {"compare": partial(roles.on_regular, loss=loss, accuracy=accuracy)}
 
 
 def _from_table(table: rv.Table) -> rv.Instance:
     def derive(loss: str, bound: Any, accuracy: float) -> Data:
-        learners.check_settings(loss, accuracy)
+        roles.check_settings(loss, accuracy)
         made = tables.prepare(table, loss, bound)
         compare = partial(tables.invariance, bound=made["bound"], accuracy=accuracy)
         return {"case": made.pop("problem"), "compare": compare, **made}
 
-    return rv.Instance("table", derive=derive, loss="square", bound=None, accuracy=learners.ACCURACY)
+    return rv.Instance("table", derive=derive, loss="square", bound=None, accuracy=roles.ACCURACY)
 
 
 @rv.for_all(
@@ -67,7 +68,7 @@ def _from_table(table: rv.Table) -> rv.Instance:
     quantity=sp.Abs(before - after),
     bound=allowed,
     examples=60,
-    subjects={"learner": learners.LEARNER},
+    subjects={"learner": roles.LEARNER},
     instances=[
         _erm("polytope", small(["polytope"])),
         _erm("ellipsoid", small(["ellipsoid"])),
@@ -76,10 +77,10 @@ def _from_table(table: rv.Table) -> rv.Instance:
         rv.Instance("lost-rank", case=LOST_RANK, learner=glm.erm, derive=lambda: {"compare": _on_erm}),
         rv.Instance(
             "learner",
-            case=learners.regular(),
+            case=roles.regular(),
             derive=_any_learner,
             loss=None,
-            accuracy=learners.ACCURACY,
+            accuracy=roles.ACCURACY,
             note="full rank, with P of condition up to 1e4; accuracy is what the learner's solver is good to",
         ),
     ],

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen import rational
-from rvtheory.properties.gonen.problems import Data, Problem, build, data, integers, small, source
+from rvtheory.properties.gonen.problems import rational
+from rvtheory.properties.gonen.problems.samples import Data, Problem, build, data, integers, small, source
 
 __all__ = ["exact", "fixed_domain", "min_norm_ties"]
 

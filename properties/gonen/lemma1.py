@@ -8,7 +8,7 @@ import sympy as sp
 from hypothesis import strategies as st
 
 import rvtheory as rv
-from rvtheory.properties.gonen.problems import LOSSES, source
+from rvtheory.properties.gonen.problems.samples import LOSSES, source
 
 __all__ = ["algebra", "lemma1"]
 

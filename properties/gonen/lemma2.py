@@ -7,8 +7,8 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.populations import COIN, LINE, PLANE, Population, instance
-from rvtheory.properties.gonen.problems import Data, leave_one_out, source
+from rvtheory.properties.gonen.problems.populations import COIN, LINE, PLANE, Population, instance
+from rvtheory.properties.gonen.problems.samples import Data, leave_one_out, source
 
 __all__ = ["excess", "excess_one_size", "lemma2", "one_size", "peeking_ties", "sampled"]
 

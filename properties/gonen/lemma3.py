@@ -8,9 +8,9 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen import tables
-from rvtheory.properties.gonen.measures import bounds, constants, reach
-from rvtheory.properties.gonen.problems import (
+from rvtheory.properties.gonen.problems import tables
+from rvtheory.properties.gonen.problems.measures import bounds, constants, reach
+from rvtheory.properties.gonen.problems.samples import (
     Data,
     Problem,
     balanced,

@@ -9,8 +9,8 @@ import sympy as sp
 import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.lemma3 import lemma3
-from rvtheory.properties.gonen.measures import constants, reach
-from rvtheory.properties.gonen.problems import PAPER, Data, balanced, build, small, source
+from rvtheory.properties.gonen.problems.measures import constants, reach
+from rvtheory.properties.gonen.problems.samples import PAPER, Data, balanced, build, small, source
 
 __all__ = ["algebra", "attained", "pointwise", "sharp", "sharp_pointwise"]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems import SEEDS, Data, dense, small, source
+from rvtheory.properties.gonen.problems.samples import SEEDS, Data, dense, small, source
 
 __all__ = ["preconditioner"]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems import SEEDS, X4, Data, build, data, dense, small, source
+from rvtheory.properties.gonen.problems.samples import SEEDS, X4, Data, build, data, dense, small, source
 
 __all__ = ["any_algorithm", "equivariant"]
 

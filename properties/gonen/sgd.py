@@ -7,7 +7,7 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems import LOSSES, PAPER, Data, source
+from rvtheory.properties.gonen.problems.samples import LOSSES, PAPER, Data, source
 
 __all__ = ["cited", "derived"]
 

@@ -222,15 +222,3 @@ def same_schedule(deltas: Sequence[float], schedule: rv.Subject) -> None:
             if got_k != true_k or not abs(got_delta0 - true_delta0) <= math.ulp(float(true_delta0)):
                 expected = int(true_k), float(true_delta0)
                 raise rv.Violation(f"at δ = {level!r}, (k, δ₀) is ({got_k}, {got_delta0}), not {expected}")
-
-
-MUTANTS = [
-    rv.Mutant(f"schedule: {name}", claims=[same_schedule.name], edit=(schedule, old, new))
-    for name, old, new in [
-        ("k rounded down", "math.ceil(-delta0.ln())", "math.floor(-delta0.ln())"),
-        ("k from δ, not δ₀", "-delta0.ln()", "-exact.ln()"),
-        ("δ₀ without its 2", "2 * math.ceil", "math.ceil"),
-        ("⌈L⌉ in floats", "-exact.ln()", "-math.log(delta)"),
-        ("k in floats", "-delta0.ln()", "-math.log(delta0)"),
-    ]
-]

@@ -9,9 +9,9 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import catoni, median_of_means, truncated_mean
-from rvtheory.properties.holland.backend import compiled_catoni
+from rvtheory.properties.holland.definitions.backend import compiled_catoni
 from rvtheory.properties.holland.formulas import c, delta, n, radius, sigma
-from rvtheory.properties.holland.laws import LAWS, three_point, two_point
+from rvtheory.properties.holland.problems.laws import LAWS, three_point, two_point
 
 __all__: list[str] = []
 

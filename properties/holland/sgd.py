@@ -9,8 +9,8 @@ import sympy as sp
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Box, step_size
 from rvtheory.properties.holland.formulas import n, sgd_error, sigma_g
-from rvtheory.properties.holland.problems import Problem, interval, stalling
-from rvtheory.properties.holland.quadratic import Quadratic
+from rvtheory.properties.holland.problems.convex import Problem, interval, stalling
+from rvtheory.properties.holland.problems.quadratic import Quadratic
 from rvtheory.properties.holland.roles import SGD, fit
 
 __all__: list[str] = []

@@ -8,8 +8,8 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import rv_sgd
-from rvtheory.properties.holland.backend import compiled_rv_sgd
 from rvtheory.properties.holland.bound3 import score
+from rvtheory.properties.holland.definitions.backend import compiled_rv_sgd
 from rvtheory.properties.holland.formulas import (
     SCHEDULE,
     THEOREM1,
@@ -25,10 +25,10 @@ from rvtheory.properties.holland.formulas import (
     sigma,
     sigma_g,
 )
-from rvtheory.properties.holland.least_squares import from_table
-from rvtheory.properties.holland.normals import standard_normal
-from rvtheory.properties.holland.problems import Problem, interval, stalling
-from rvtheory.properties.holland.quadratic import Quadratic
+from rvtheory.properties.holland.problems.convex import Problem, interval, stalling
+from rvtheory.properties.holland.problems.least_squares import from_table
+from rvtheory.properties.holland.problems.normals import standard_normal
+from rvtheory.properties.holland.problems.quadratic import Quadratic
 from rvtheory.properties.holland.roles import EXACT, ROLES, fit, select
 
 __all__: list[str] = []

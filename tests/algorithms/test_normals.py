@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rvtheory.properties.holland.normals import standard_normal
+from rvtheory.properties.holland.problems.normals import standard_normal
 
 
 def generator():

@@ -11,9 +11,9 @@ from sklearn import datasets
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen import rational
-from rvtheory.properties.gonen.populations import COIN, LINE, PLANE
-from rvtheory.properties.gonen.reference import VALUES
+from rvtheory.properties.gonen.definitions.reference import VALUES
+from rvtheory.properties.gonen.problems import rational
+from rvtheory.properties.gonen.problems.populations import COIN, LINE, PLANE
 
 
 @pytest.mark.parametrize("name", ["opposed", "line", "always-binds", "slack", "active", "rank-one", "tie"])

@@ -7,7 +7,7 @@ import pytest
 
 import rvtheory as rv
 from rvtheory.algorithms import LOGISTIC, SQUARE, Ball, Loss, baselines
-from rvtheory.properties.holland.baselines_cases import METHODS, Meter
+from rvtheory.properties.holland.problems.baselines import METHODS, Meter
 
 each_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 

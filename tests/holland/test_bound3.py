@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import rvtheory as rv
-from rvtheory.properties.holland.laws import LAWS
+from rvtheory.properties.holland.problems.laws import LAWS
 
 MEAN = rv.Subject(lambda x: x.mean(axis=-1), batched=True, ignores_order=True)
 

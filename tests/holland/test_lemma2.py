@@ -8,8 +8,8 @@ from scipy import integrate, stats
 
 import rvtheory as rv
 from rvtheory.algorithms import Selection, boost, catoni
-from rvtheory.properties.holland import learners
 from rvtheory.properties.holland.lemma2 import as_printed, good_candidate, lemma2, selection, validation
+from rvtheory.properties.holland.problems import learners
 
 
 def run(claim, instance, **options):

@@ -8,7 +8,7 @@ import pytest
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Box, sgd
-from rvtheory.properties.holland.problems import interval, stalling
+from rvtheory.properties.holland.problems.convex import interval, stalling
 from rvtheory.properties.holland.sgd import averaged, closed_form
 
 

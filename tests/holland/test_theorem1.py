@@ -11,9 +11,9 @@ from sklearn.datasets import load_diabetes
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, boost, catoni, rv_sgd, schedule, sgd, step_size
-from rvtheory.properties.holland.least_squares import least_squares, standardised
-from rvtheory.properties.holland.problems import interval, stalling
-from rvtheory.properties.holland.quadratic import Quadratic
+from rvtheory.properties.holland.problems.convex import interval, stalling
+from rvtheory.properties.holland.problems.least_squares import least_squares, standardised
+from rvtheory.properties.holland.problems.quadratic import Quadratic
 from rvtheory.properties.holland.theorem1 import sharp, theorem1
 
 

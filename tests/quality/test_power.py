@@ -12,7 +12,7 @@ import pytest
 from scipy import optimize, stats
 
 import rvtheory as rv
-from rvtheory.properties.holland import validator_mutants as faults
+from rvtheory.properties.holland.mutants import validators as faults
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,9 +6,9 @@ import numpy as np
 import sympy as sp
 
 import rvtheory as rv
-from rvtheory.properties.holland.baselines_cases import METHODS
 from rvtheory.properties.holland.experiments.figures import trajectories
 from rvtheory.properties.holland.experiments.setting import SOURCE, sizes, spread, task
+from rvtheory.properties.holland.problems.baselines import METHODS
 
 __all__ = ["CLAIMS", "e1"]
 

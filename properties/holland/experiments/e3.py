@@ -8,9 +8,9 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE
-from rvtheory.properties.holland.baselines_cases import Meter
 from rvtheory.properties.holland.experiments.figures import costs
 from rvtheory.properties.holland.experiments.setting import BATCH, RGD, SOURCE, sizes, task
+from rvtheory.properties.holland.problems.baselines import Meter
 
 __all__ = ["e3", "matched", "matched_work"]
 

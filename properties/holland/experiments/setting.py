@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from rvtheory.algorithms import SQUARE, dispersion, m_estimate
-from rvtheory.properties.holland.baselines_cases import METHODS
-from rvtheory.properties.holland.quadratic import Quadratic
+from rvtheory.properties.holland.problems.baselines import METHODS
+from rvtheory.properties.holland.problems.quadratic import Quadratic
 
 __all__: list[str] = []
 

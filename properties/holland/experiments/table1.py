@@ -11,10 +11,10 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, baselines
-from rvtheory.properties.holland.baselines_cases import Meter
 from rvtheory.properties.holland.experiments.figures import exponents, median_interval
 from rvtheory.properties.holland.experiments.setting import sizes
-from rvtheory.properties.holland.quadratic import Quadratic
+from rvtheory.properties.holland.problems.baselines import Meter
+from rvtheory.properties.holland.problems.quadratic import Quadratic
 
 __all__ = ["CLAIMS", "table1"]
 

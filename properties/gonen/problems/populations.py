@@ -7,7 +7,7 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems import LOSSES, SHAPES, Data, erm
+from rvtheory.properties.gonen.problems.samples import LOSSES, SHAPES, Data, erm
 
 __all__: list[str] = []
 

@@ -8,8 +8,8 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.optimality import SOURCE
-from rvtheory.properties.gonen.problems import X4, erm, leave_one_out
+from rvtheory.properties.gonen.definitions.optimality import SOURCE
+from rvtheory.properties.gonen.problems.samples import X4, erm, leave_one_out
 
 __all__ = ["edges"]
 
@@ -83,10 +83,3 @@ CASES = {
 def edges(case: str) -> None:
     """The solvers take their closed forms on lists, in extreme units, in batches and with no data left."""
     rv.Subject(CASES[case])()
-
-
-MUTANT = rv.Mutant(
-    "runs of SGD are projected together",
-    claims=["gonen.erm.edges"],
-    edit=(glm.sgd, "norm(v, axis=-1, keepdims=True)", "norm(v)"),
-)

@@ -179,3 +179,9 @@ STATEMENTS = [
         claims=["holland.bound3"],
     ),
 ]
+
+BATCH = rv.Mutant(
+    "one unit serves every row of a batch",
+    claims=["holland.validators.batches"],
+    edit=(m_estimation.residuals, "np.abs(x).max(-1)", "np.abs(x).max()"),
+)

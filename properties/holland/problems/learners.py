@@ -13,7 +13,7 @@ import numpy as np
 import rvtheory as rv
 from rvtheory.algorithms import step_size
 from rvtheory.properties.holland import formulas
-from rvtheory.properties.holland.quadratic import Quadratic
+from rvtheory.properties.holland.problems.quadratic import Quadratic
 from rvtheory.properties.holland.roles import EXACT
 
 __all__: list[str] = []

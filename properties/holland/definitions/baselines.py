@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, baselines, dispersion, m_estimate, rv_sgd, schedule, sgd
-from rvtheory.properties.holland.baselines_cases import METHODS, SEEDS, problem
+from rvtheory.properties.holland.problems.baselines import METHODS, SEEDS, problem
 
 __all__ = ["DEFINITIONS", "median_block", "passes"]
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, baselines
-from rvtheory.properties.holland.baselines_cases import METHODS
+from rvtheory.properties.holland.problems.baselines import METHODS
 
 __all__ = ["naive", "outlier"]
 

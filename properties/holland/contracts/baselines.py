@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Box, baselines
-from rvtheory.properties.holland.baselines_cases import METHODS, SEEDS, Meter, problem
+from rvtheory.properties.holland.problems.baselines import METHODS, SEEDS, Meter, problem
 
 __all__ = ["budget", "feasible", "refusals", "trajectory"]
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import Ball, Box
-from rvtheory.properties.holland.sgd_definition import DIMENSIONS, SEEDS
+from rvtheory.properties.holland.definitions.sgd import DIMENSIONS, SEEDS
 
 __all__: list[str] = []
 

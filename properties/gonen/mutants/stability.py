@@ -193,3 +193,9 @@ IN_STATEMENTS = [
     _bound("approximate ERM at no cost", "approximate", 2 * K * r / n),
     _bound("SGD's bound without its 2", "sgd sgd.cited", L**2 / (size * alpha * sp.Symbol("lambda_min"))),
 ]
+
+EDGE = rv.Mutant(
+    "runs of SGD are projected together",
+    claims=["gonen.erm.edges"],
+    edit=(glm.sgd, "norm(v, axis=-1, keepdims=True)", "norm(v)"),
+)

@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import rvtheory as rv
-from rvtheory.algorithms import SQUARE, Ball, catoni, rv_sgd, sgd
+from rvtheory.algorithms import SQUARE, Ball, catoni, rv_sgd
 
 __all__ = ["agree_on_catoni", "agree_on_rv_sgd"]
 
@@ -98,19 +98,3 @@ def agree_on_rv_sgd(
     settings: dict[str, Any] = {"w0": centre, "loss": SQUARE, "domain": domain, "delta": 0.05, "sigma": 20}
     settings |= {"step": 1 / d, "k": k, "passes": passes, "average": average, "rng": seed}
     return np.abs(compiled_algorithm(z, **settings) - rv_sgd(z, **settings)).max()
-
-
-MUTANTS = [
-    rv.Mutant(
-        "the backends' scales differ by a millionth",
-        claims=["holland.backend.catoni"],
-        edit=(catoni, "solve(x, s,", "solve(x, 1.000001 * s,"),
-        profile="numba",
-    ),
-    rv.Mutant(
-        "the backends' steps differ by a millionth",
-        claims=["holland.backend.rv-sgd"],
-        edit=(sgd, "step * loss.gradient", "1.000001 * step * loss.gradient"),
-        profile="numba",
-    ),
-]

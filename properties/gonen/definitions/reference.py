@@ -10,9 +10,9 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen import rational
-from rvtheory.properties.gonen.optimality import SOURCE
-from rvtheory.properties.gonen.problems import X4, Data, build, data
+from rvtheory.properties.gonen.definitions.optimality import SOURCE
+from rvtheory.properties.gonen.problems import rational
+from rvtheory.properties.gonen.problems.samples import X4, Data, build, data
 
 __all__ = ["controls", "reference", "refusals"]
 

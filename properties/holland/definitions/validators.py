@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory import algorithms
-from rvtheory.algorithms.m_estimation import residuals
 
 __all__: list[str] = []
 
@@ -268,10 +267,3 @@ def refusals(
     _refused(catoni.function, "psi", good, sigma=1, delta=0.1, psi="huber")
     for scale in (-1, "wide"):
         _refused(m_estimate.function, "scale", good, scale=scale)
-
-
-MUTANT = rv.Mutant(
-    "one unit serves every row of a batch",
-    claims=["holland.validators.batches"],
-    edit=(residuals, "np.abs(x).max(-1)", "np.abs(x).max()"),
-)

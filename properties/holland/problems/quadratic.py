@@ -9,7 +9,7 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import Ball
-from rvtheory.properties.holland.problems import Problem
+from rvtheory.properties.holland.problems.convex import Problem
 
 __all__: list[str] = []
 

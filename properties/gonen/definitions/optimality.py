@@ -4,7 +4,17 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems import PAPER, TALL, Data, Problem, build, data, erm, gaussian, small
+from rvtheory.properties.gonen.problems.samples import (
+    PAPER,
+    TALL,
+    Data,
+    Problem,
+    build,
+    data,
+    erm,
+    gaussian,
+    small,
+)
 
 __all__ = ["downdates", "optimality"]
 

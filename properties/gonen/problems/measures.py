@@ -3,7 +3,7 @@
 import numpy as np
 
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems import Problem
+from rvtheory.properties.gonen.problems.samples import Problem
 
 __all__: list[str] = []
 

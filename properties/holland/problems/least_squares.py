@@ -14,7 +14,7 @@ import sympy as sp
 import rvtheory as rv
 from rvtheory.algorithms import Ball, schedule
 from rvtheory.properties.holland import formulas
-from rvtheory.properties.holland.problems import Problem
+from rvtheory.properties.holland.problems.convex import Problem
 
 __all__: list[str] = []
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Ball, Box, Loss, baselines, boost, rv_sgd, schedule, sgd
-from rvtheory.properties.holland.sgd_definition import PLAIN, assert_equal, plain_sgd
+from rvtheory.properties.holland.definitions.sgd import PLAIN, assert_equal, plain_sgd
 
 __all__: list[str] = []
 
@@ -74,10 +74,3 @@ CASES = {case.__name__.replace("_", "-"): case for case in (number_types, shapes
 def edges(case: str) -> None:
     """Projections, losses and SGD take their closed forms for any type of number, shape and layout."""
     rv.Subject(CASES[case])()
-
-
-MUTANT = rv.Mutant(
-    "a box's sides wrap around in small integers",
-    claims=["holland.algorithm1.edges"],
-    edit=(Box.diameter, ", dtype=float", ""),
-)

@@ -6,7 +6,20 @@ import numpy as np
 import sympy as sp
 
 import rvtheory as rv
-from rvtheory.algorithms import Ball, Box, Loss, boost, huber, partition, robust_sgd, rv_sgd, sgd, step_size
+from rvtheory.algorithms import (
+    Ball,
+    Box,
+    Loss,
+    boost,
+    catoni,
+    huber,
+    partition,
+    robust_sgd,
+    rv_sgd,
+    schedule,
+    sgd,
+    step_size,
+)
 from rvtheory.properties.holland.formulas import (
     THEOREM1,
     delta,
@@ -142,3 +155,35 @@ STATEMENTS = [
         "the SGD bound without its smoothness", "sgd", statement={"bound": sgd_error(n).subs(smoothness, 0)}
     ),
 ]
+
+SCHEDULE = [
+    rv.Mutant(f"schedule: {name}", claims=["holland.arithmetic.schedule"], edit=(schedule, old, new))
+    for name, old, new in [
+        ("k rounded down", "math.ceil(-delta0.ln())", "math.floor(-delta0.ln())"),
+        ("k from δ, not δ₀", "-delta0.ln()", "-exact.ln()"),
+        ("δ₀ without its 2", "2 * math.ceil", "math.ceil"),
+        ("⌈L⌉ in floats", "-exact.ln()", "-math.log(delta)"),
+        ("k in floats", "-delta0.ln()", "-math.log(delta0)"),
+    ]
+]
+
+BACKENDS = [
+    rv.Mutant(
+        "the backends' scales differ by a millionth",
+        claims=["holland.backend.catoni"],
+        edit=(catoni, "solve(x, s,", "solve(x, 1.000001 * s,"),
+        profile="numba",
+    ),
+    rv.Mutant(
+        "the backends' steps differ by a millionth",
+        claims=["holland.backend.rv-sgd"],
+        edit=(sgd, "step * loss.gradient", "1.000001 * step * loss.gradient"),
+        profile="numba",
+    ),
+]
+
+EDGE = rv.Mutant(
+    "a box's sides wrap around in small integers",
+    claims=["holland.algorithm1.edges"],
+    edit=(Box.diameter, ", dtype=float", ""),
+)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Loss, boost, catoni, partition, rv_sgd, sgd, step_size
-from rvtheory.properties.holland.sgd_definition import DOMAINS, PLAIN, SEEDS, assert_equal, plain_sgd
+from rvtheory.properties.holland.definitions.sgd import DOMAINS, PLAIN, SEEDS, assert_equal, plain_sgd
 
 __all__: list[str] = []
 

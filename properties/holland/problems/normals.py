@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rvtheory.properties.holland.backend import compiled
+from rvtheory.properties.holland.definitions.backend import compiled
 
 __all__: list[str] = []
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import baselines
-from rvtheory.properties.holland.baselines_cases import SEEDS
-from rvtheory.properties.holland.baselines_contract import refuses
+from rvtheory.properties.holland.contracts.baselines import refuses
+from rvtheory.properties.holland.problems.baselines import SEEDS
 
 __all__ = ["ball", "known", "optimal"]
 

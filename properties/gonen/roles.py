@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems import (
+from rvtheory.properties.gonen.problems.samples import (
     LOSSES,
     SEEDS,
     SHAPES,

@@ -1,0 +1,1 @@
+"""Deliberate mistakes, in code and in statements, that the claims must catch."""

@@ -1,0 +1,1 @@
+"""Claims about the interface: what is refused, and input that is rare but allowed."""

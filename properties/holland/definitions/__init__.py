@@ -1,0 +1,1 @@
+"""Claims that compare code with its definition, written out again independently."""

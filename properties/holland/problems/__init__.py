@@ -1,0 +1,1 @@
+"""What the claims are checked on: laws, losses and samples whose constants are known."""
