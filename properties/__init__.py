@@ -1,1 +1,1 @@
-"""What must hold: one sub-package a paper."""
+"""The claims, a package for each paper. Their ids are public; the modules that hold them are not."""

@@ -9,8 +9,6 @@ from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.problems.measures import constants
 from rvtheory.properties.gonen.problems.samples import PAPER, Data, build, data, erm, small, source
 
-__all__ = ["additive", "approximate"]
-
 K, n, r, rho, alpha, epsilon, stability = sp.symbols("K n r rho alpha epsilon average_stability")
 
 

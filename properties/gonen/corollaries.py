@@ -9,8 +9,6 @@ import rvtheory as rv
 from rvtheory.properties.gonen.problems.populations import COIN, Population, instance
 from rvtheory.properties.gonen.problems.samples import PAPER, source
 
-__all__ = ["corollary1", "corollary2", "sharp"]
-
 K, Y, d, n = sp.symbols("K Y d n")
 
 # The best weights predict the mean label at each x: 0 on the coin, and (0, 1) on the thin law.

@@ -11,10 +11,8 @@ import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen import roles
 from rvtheory.properties.gonen.problems import tables
-from rvtheory.properties.gonen.problems.measures import rounding, spread
-from rvtheory.properties.gonen.problems.samples import SEEDS, TALL, Data, build, data, dense, small, source
-
-__all__ = ["identity", "invariance"]
+from rvtheory.properties.gonen.problems.measures import both_coordinates
+from rvtheory.properties.gonen.problems.samples import SEEDS, TALL, Data, data, small, source
 
 before, after, allowed = sp.symbols("average_stability preconditioned_stability allowed")
 
@@ -26,24 +24,13 @@ LOST_RANK = {
 }
 
 
-def _on_erm(case: Data, learner: rv.Subject) -> Data:
-    problem, condition = build(case["problem"]), case["condition"]
-    stability = problem.solve().average
-    magnified = max(spread(problem.x), spread(problem.domain.rows) if problem.domain else 1)
-    other = problem.preconditioned(dense(problem.x.shape[1], condition, case["seed"]))
-    return {
-        "average_stability": stability,
-        "preconditioned_stability": other.solve().average,
-        "condition_number": glm.condition_number(problem.x),
-        "condition_of_P": condition,
-        "allowed": rounding(problem, stability, condition, magnified),
-    }
+def _erm(name: str, case: Any) -> rv.Instance:
+    return rv.Instance(name, case=case, learner=glm.erm, derive=lambda: {"compare": both_coordinates})
 
 
-def _erm(name: str, problems: st.SearchStrategy[Data]) -> rv.Instance:
+def _cases(problems: st.SearchStrategy[Data]) -> st.SearchStrategy[Data]:
     conditions = st.sampled_from([1e4, 1e8, 1e12, 10.0])
-    cases = st.fixed_dictionaries({"problem": problems, "condition": conditions, "seed": SEEDS})
-    return rv.Instance(name, case=cases, learner=glm.erm, derive=lambda: {"compare": _on_erm})
+    return st.fixed_dictionaries({"problem": problems, "condition": conditions, "seed": SEEDS})
 
 
 def _any_learner(loss: str | None, accuracy: float) -> Data:
@@ -70,11 +57,9 @@ def _from_table(table: rv.Table) -> rv.Instance:
     examples=60,
     subjects={"learner": roles.LEARNER},
     instances=[
-        _erm("polytope", small(["polytope"])),
-        _erm("ellipsoid", small(["ellipsoid"])),
-        _erm("free", small(["free"])),
-        _erm("tall", TALL),
-        rv.Instance("lost-rank", case=LOST_RANK, learner=glm.erm, derive=lambda: {"compare": _on_erm}),
+        *(_erm(shape, _cases(small([shape]))) for shape in ("polytope", "ellipsoid", "free")),
+        _erm("tall", _cases(TALL)),
+        _erm("lost-rank", LOST_RANK),
         rv.Instance(
             "learner",
             case=roles.regular(),

@@ -12,8 +12,6 @@ from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.problems import rational
 from rvtheory.properties.gonen.problems.samples import Data, Problem, build, data, integers, small, source
 
-__all__ = ["exact", "fixed_domain", "min_norm_ties"]
-
 before, after = sp.symbols("before after")
 
 TIE = {"problem": data([[1, 0], [0, 1]], [1, 1]), "t": [[2, 1], [1, 2]]}

@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 import rvtheory as rv
 from rvtheory.properties.gonen.problems.samples import LOSSES, source
 
-__all__ = ["algebra", "lemma1"]
-
 BOUNDS = st.floats(0.1, 5)
 
 

@@ -10,8 +10,6 @@ from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.problems.populations import COIN, LINE, PLANE, Population, instance
 from rvtheory.properties.gonen.problems.samples import Data, leave_one_out, source
 
-__all__ = ["excess", "excess_one_size", "lemma2", "one_size", "peeking_ties", "sampled"]
-
 stability, risk, smaller, training, best, margin = sp.symbols(
     "stability risk risk_without_one training_risk best_risk margin"
 )

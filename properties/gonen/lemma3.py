@@ -1,13 +1,13 @@
 """Lemma 3: average stability is at most 2Kκ(C)/n, with equation (11) and the preconditioned form."""
 
-from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
+from rvtheory.properties.gonen.figures import bounds_against_condition
 from rvtheory.properties.gonen.problems import tables
 from rvtheory.properties.gonen.problems.measures import bounds, constants, reach
 from rvtheory.properties.gonen.problems.samples import (
@@ -22,26 +22,7 @@ from rvtheory.properties.gonen.problems.samples import (
     source,
 )
 
-__all__ = ["largest_eigenvalue", "lemma3", "preconditioned", "regression"]
-
 K, n, r, Y, stability, kappa = sp.symbols("K n r Y average_stability condition_number")
-
-
-def _from_table(table: rv.Table) -> rv.Instance:
-    def derive(loss: str, bound: Any) -> Data:
-        return tables.prepare(table, loss, bound)
-
-    return rv.Instance("table", derive=derive, loss="square", bound=None)
-
-
-def _on_table(problem: Problem) -> Data:
-    """On real data the lemma's own bound is far too loose to fail, so the same solve meets the sharp form."""
-    assert problem.domain
-    fits, known = tables.solve(problem), constants(problem, problem.domain.bound)
-    h, slack = glm.leverages(problem.x), known["tolerance"]
-    broken = np.flatnonzero((fits.terms < -slack) | (fits.terms > known["K"] * h * (1 - h / 2) + slack))
-    assert not broken.size, f"data row {broken[0] + 1} breaks 0 ≤ Δᵢ ≤ K hᵢ(1 − hᵢ/2)"
-    return bounds(problem, fits.average, problem.domain.bound)
 
 
 @rv.for_all(
@@ -53,12 +34,14 @@ def _on_table(problem: Problem) -> Data:
     examples=60,
     instances=[rv.Instance("random", problem=small()), rv.Instance("balanced", problem=balanced(10, 3))],
     steps=["gonen.lemma3.pointwise", "gonen.erm.optimality"],
-    from_table=_from_table,
+    from_table=lambda table: rv.Instance(
+        "table", derive=partial(tables.prepare, table), loss="square", bound=None
+    ),
 )
 def lemma3(problem: Data | Problem) -> Data:
     """Δ ≤ 2Kκ(C)/n, where K = ρ²/α and κ(C) is the trace of C over its least non-zero eigenvalue."""
     if isinstance(problem, Problem):
-        return _on_table(problem)
+        return tables.stability(problem)
     built = build(problem)
     fits = built.solve()
     limit = reach(built, fits)
@@ -114,24 +97,6 @@ def _stretched(condition: float) -> Data:
     return {"problem": {**problem, "x": x, "y": np.sign(problem["y"])}}
 
 
-def _figure(figure: Any, results: Sequence[rv.Result]) -> None:
-    rows = [result.values for result in results if result.instance.startswith("condition-") and result.values]
-    axes = figure.add_subplot()
-    for key, label, style in (
-        ("raw_bound", "Lemma 3: 2Kκ/n", "--"),
-        ("preconditioned_bound", "preconditioned: 2Kr/n", "-."),
-        ("sharp_bound", "sharp: K(r/n)(1 − r/2n)", ":"),
-        ("average_stability", "measured Δ", "o-"),
-    ):
-        axes.loglog([row["condition_number"] for row in rows], [row[key] for row in rows], style, label=label)
-    axes.set(
-        xlabel="condition number κ(C)",
-        ylabel="average stability",
-        title="One sample in seven coordinate systems",
-    )
-    axes.legend()
-
-
 preconditioned = lemma3.restate(
     name="gonen.lemma3.preconditioned",
     statement="Δ ≤ 2Kr/n, with r the rank of C, however badly the data is conditioned.",
@@ -144,5 +109,5 @@ preconditioned = lemma3.restate(
     ],
     steps=["gonen.lemma3", "gonen.invariance", "gonen.preconditioner"],
     from_table=None,
-    figure=_figure,
+    figure=bounds_against_condition,
 )

@@ -12,8 +12,6 @@ from rvtheory.properties.gonen.lemma3 import lemma3
 from rvtheory.properties.gonen.problems.measures import constants, reach
 from rvtheory.properties.gonen.problems.samples import PAPER, Data, balanced, build, small, source
 
-__all__ = ["algebra", "attained", "pointwise", "sharp", "sharp_pointwise"]
-
 K, n, r, h, term, share, stability = sp.symbols("K n r h term share average_stability")
 OURS = f"our sharpening of Lemma 3 in {PAPER}, itself reconstructed from the proofs"
 SHARP = K * (r / n) * (1 - r / (2 * n))

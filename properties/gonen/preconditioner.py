@@ -10,8 +10,6 @@ import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.problems.samples import SEEDS, Data, dense, small, source
 
-__all__ = ["preconditioner"]
-
 
 @rv.for_all(
     name="gonen.preconditioner",

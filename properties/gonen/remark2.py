@@ -9,8 +9,6 @@ import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.problems.samples import SEEDS, X4, Data, build, data, dense, small, source
 
-__all__ = ["any_algorithm", "equivariant"]
-
 before, after = sp.symbols("before after")
 
 PAIR = data([[1], [1]], [1, -1], 10, shape="ellipsoid", rows=[[1]])

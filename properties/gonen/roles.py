@@ -21,8 +21,6 @@ from rvtheory.properties.gonen.problems.samples import (
     integers,
 )
 
-__all__: list[str] = []
-
 # Other people's solvers get problems they are built for. Some square the condition number, and
 # scikit-learn's least squares drops singular values below 1e-6 of the largest.
 CONDITION = 1e4

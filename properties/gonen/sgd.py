@@ -9,8 +9,6 @@ import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.problems.samples import LOSSES, PAPER, Data, source
 
-__all__ = ["cited", "derived"]
-
 L, R, alpha, beta, least, least_of_rest, size, step = sp.symbols(
     "L radius alpha beta lambda_min lambda_rest size step"
 )

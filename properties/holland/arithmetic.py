@@ -3,16 +3,11 @@
 Statements are in L = ln(1/δ), where the ceilings jump at exact points.
 """
 
-import functools
-import math
-from collections.abc import Callable, Sequence
+from functools import partial
 
-import mpmath
 import sympy as sp
-from hypothesis import strategies as st
 
 import rvtheory as rv
-from rvtheory.algorithms import schedule
 from rvtheory.properties.holland.formulas import (
     SCHEDULE,
     THEOREM1,
@@ -32,23 +27,21 @@ from rvtheory.properties.holland.formulas import (
     smoothness,
 )
 
-__all__: list[str] = []
-
 L, M = sp.symbols("L M")
 IN_L = {delta: sp.exp(-L)}
-SOURCE = "Holland (2021), proof sketch of Theorem 1"
+in_the_chain = partial(
+    rv.symbolic,
+    source="Holland (2021), proof sketch of Theorem 1",
+    assumptions={"δ ≤ 1/3": sp.log(3) <= L},
+    where=IN_L | SCHEDULE,
+)
 
 # The chance that Lemma 2's good event fails, and the middle line of the paper's bound on 1 − kδ₀.
 FAILURE = k * delta0 + sp.exp(-k)
 LINE2 = 1 - ((sp.ceiling(sp.log(2)) + sp.ceiling(sp.log(L))) / sp.ceiling(L) + 1) * delta / 2
 
 
-@rv.symbolic(
-    name="holland.arithmetic.chain",
-    source=SOURCE,
-    assumptions={"δ ≤ 1/3": sp.log(3) <= L},
-    where=IN_L | SCHEDULE,
-)
+@in_the_chain(name="holland.arithmetic.chain")
 def chain() -> dict[str, sp.Basic]:
     """Every printed line that leads from 1 − kδ₀ − e⁻ᵏ to 1 − 3δ is true for δ in (0, 1/3]."""
     printed_k = sp.ceiling(sp.log(2 * sp.ceiling(L) / delta))
@@ -63,13 +56,7 @@ def chain() -> dict[str, sp.Basic]:
     }
 
 
-@rv.symbolic(
-    name="holland.arithmetic.sharp",
-    source=SOURCE,
-    note="Sharper than printed: the paper has 2δ and 3δ.",
-    assumptions=chain.assumptions,
-    where=chain.where,
-)
+@in_the_chain(name="holland.arithmetic.sharp", note="Sharper than printed: the paper has 2δ and 3δ.")
 def sharp() -> dict[str, sp.Basic]:
     """The failure probability kδ₀ + e⁻ᵏ is at most (1 + e⁻²)δ < 1.136δ for δ in (0, 1/3]."""
     return {
@@ -79,20 +66,15 @@ def sharp() -> dict[str, sp.Basic]:
     }
 
 
-@rv.symbolic(
-    name="holland.arithmetic.attained", source=SOURCE, assumptions={"δ = e⁻²": sp.Eq(L, 2)}, where=chain.where
-)
+@in_the_chain(name="holland.arithmetic.attained", assumptions={"δ = e⁻²": sp.Eq(L, 2)})
 def attained() -> sp.Basic:
     """The constant 1 + e⁻² is attained, at δ = e⁻², and so is the supremum."""
     return sp.Eq(FAILURE, (1 + sp.exp(-2)) * delta)
 
 
-@rv.symbolic(
+@in_the_chain(
     name="holland.arithmetic.too-sharp",
-    source=SOURCE,
     note="Not in the paper: a control, which shows that the prover refuses a constant just too small.",
-    assumptions=chain.assumptions,
-    where=chain.where,
     holds=False,
 )
 def too_sharp() -> sp.Basic:
@@ -100,12 +82,10 @@ def too_sharp() -> sp.Basic:
     return sp.Rational("1.13") * delta >= FAILURE
 
 
-@rv.symbolic(
+@in_the_chain(
     name="holland.arithmetic.line2",
-    source=SOURCE,
     note="Closes a gap: the paper's argument gives ⌈ln⌈L⌉⌉, but the line has ⌈ln L⌉, which can be less.",
     assumptions={"δ < e^(−1/e)": sp.exp(-1) < L},
-    where=chain.where,
 )
 def line2() -> sp.Basic:
     """Line 2 of the chain is true well beyond 1/3: for every δ below e^(−1/e) = 0.692."""
@@ -189,36 +169,3 @@ sample_size_printed = sample_size.restate(
     where={**sample_size.where, n: sp.Symbol("points", integer=True)},
     holds=False,
 )
-
-
-def _beside_jumps() -> dict[str, list[float]]:
-    """The floats nearest to where ⌈L⌉ jumps, at e⁻ʲ, and to where k does, at 2j·e^(−k)."""
-    jumps = [math.exp(-j) for j in range(2, 60)]
-    jumps += [2 * j * math.exp(-j - math.floor(math.log(2 * j))) for j in range(2, 60)]
-    return {"deltas": [jump + steps * math.ulp(jump) for jump in jumps for steps in range(-3, 4)]}
-
-
-@functools.cache
-def _symbolic_schedule() -> Callable[[mpmath.mpf], tuple[mpmath.mpf, mpmath.mpf]]:
-    return sp.lambdify(delta, (SCHEDULE[k].subs(SCHEDULE), SCHEDULE[delta0]), "mpmath")
-
-
-@rv.for_all(
-    name="holland.arithmetic.schedule",
-    source="Holland (2021), Theorem 1",
-    subjects={"schedule": schedule},
-    instances=[
-        rv.Instance("beside the jumps", derive=_beside_jumps),
-        rv.Instance("any level", deltas=st.tuples(st.floats(1e-300, 1 / 3) | st.floats(1e-3, 1 / 3))),
-    ],
-)
-def same_schedule(deltas: Sequence[float], schedule: rv.Subject) -> None:
-    """The code's k and δ₀ are the ones that the proofs are about, even one float away from a jump."""
-    for level in deltas:
-        got_k, got_delta0 = schedule(level)
-        with mpmath.workdps(80):  # far more digits than separate a float from a jump
-            true_k, true_delta0 = _symbolic_schedule()(mpmath.mpf(level))
-            # δ₀ may be off by its rounding to a float; k may not be off at all.
-            if got_k != true_k or not abs(got_delta0 - true_delta0) <= math.ulp(float(true_delta0)):
-                expected = int(true_k), float(true_delta0)
-                raise rv.Violation(f"at δ = {level!r}, (k, δ₀) is ({got_k}, {got_delta0}), not {expected}")

@@ -9,11 +9,9 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import catoni, median_of_means, truncated_mean
-from rvtheory.properties.holland.definitions.backend import compiled_catoni
 from rvtheory.properties.holland.formulas import c, delta, n, radius, sigma
 from rvtheory.properties.holland.problems.laws import LAWS, three_point, two_point
-
-__all__: list[str] = []
+from rvtheory.properties.holland.roles import VALID, score
 
 # Each validator's sample-size condition is n ≥ n_factor·ln(n_offset/δ).
 n_factor, n_offset = sp.symbols("n_factor n_offset")
@@ -23,7 +21,6 @@ def _catoni(psi: str) -> rv.Subject:
     return rv.Subject(partial(catoni, psi=psi), batched=True, ignores_order=True)
 
 
-VALID = rv.Subject(catoni, batched=True, ignores_order=True, fast=compiled_catoni)
 CATONI: dict[str, Any] = {"c": 2, "n_factor": 4, "n_offset": 2}
 OTHERS: dict[str, dict[str, Any]] = {
     "median-of-means": {
@@ -36,15 +33,6 @@ OTHERS: dict[str, dict[str, Any]] = {
     },
 }
 PSI = {psi: CATONI | {"valid": _catoni(psi)} for psi in ("narrowest", "gudermannian", "cubic")}
-
-
-def score(valid: rv.Subject, losses: Any, **options: Any) -> Any:
-    """A validator's estimates, (...), from losses (..., n)."""
-    losses = np.asarray(losses)
-    scores = np.asarray(valid.each(losses, **options))
-    if scores.size != losses[..., 0].size:
-        raise rv.UsageError("a validator must return one number for a sample")
-    return scores.reshape(losses.shape[:-1])
 
 
 def _instances(prefix: str, own: dict[str, Any], level: float) -> list[rv.Instance]:

@@ -7,9 +7,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 import rvtheory as rv
-from rvtheory.properties.holland.bound3 import OTHERS, VALID, score
-
-__all__: list[str] = []
+from rvtheory.properties.holland.bound3 import OTHERS
+from rvtheory.properties.holland.roles import VALID, score
 
 # Other people's solvers stop early and round in their own way. An error of a thousandth of the spread is far
 # inside bound (3) at these sizes, and single precision loses up to a millionth of the magnitude.
@@ -62,6 +61,7 @@ def law(name: str, examples: int = 40, *more: rv.Instance, **drawn: Any) -> Any:
     pinned = [rv.Instance(key, sample=samples(), valid=own["valid"], **drawn) for key, own in OTHERS.items()]
     return rv.for_all(
         name=f"holland.estimator-laws.{name}",
+        category="law",
         source="Ours: what the proof of bound (3) takes for granted of a validator",
         subjects={"valid": VALID},
         instances=[rv.Instance("samples", sample=samples(), **drawn), *pinned, *more],

@@ -2,8 +2,6 @@
 
 import sympy as sp
 
-__all__: list[str] = []
-
 n, c, k, m, delta, delta0 = sp.symbols("n c k m delta delta0")
 # sigma bounds the loss's standard deviation (σ_L), sigma_g the gradient's (σ_G).
 sigma, sigma_g, smoothness, diameter = sp.symbols("sigma sigma_g smoothness diameter")

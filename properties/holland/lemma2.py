@@ -8,12 +8,9 @@ import sympy as sp
 from hypothesis import strategies as st
 
 import rvtheory as rv
-from rvtheory.properties.holland.bound3 import score
 from rvtheory.properties.holland.formulas import c, catoni_points, delta, k, n, radius, sigma
 from rvtheory.properties.holland.problems import learners
-from rvtheory.properties.holland.roles import BOOST, ROLES, fit, select
-
-__all__: list[str] = []
+from rvtheory.properties.holland.roles import BOOST, ROLES, fit, score, select
 
 # epsilon is ε(⌊n/k⌋), and epsilon_longer is ε(⌈n/k⌉). As in the paper, each of the two samples has n points.
 epsilon, epsilon_longer, worst = sp.symbols("epsilon epsilon_longer worst")

@@ -8,8 +8,6 @@ import rvtheory as rv
 from rvtheory.algorithms import SQUARE, baselines
 from rvtheory.properties.holland.problems.baselines import METHODS
 
-__all__ = ["naive", "outlier"]
-
 N = 100
 leak, size = sp.symbols("leak size")
 ROBUST = ("RGD-MoM", "RGD-Lec", "Clipped-SGD", "RV-SGD", "RV-SGDAve", "Median-SGDAve", "Ball-SGDAve")
@@ -22,6 +20,7 @@ def instance(label: str, leak: float = 0) -> rv.Instance:
 
 @rv.for_all(
     name="holland.baselines.outlier",
+    category="law",
     bound=0.5 + leak * 2 * size / N,
     examples=8,
     note="RGD-M only damps an outlier: its scale is a dispersion about the mean, which grows with the label.",

@@ -1,16 +1,16 @@
 """The seats in Algorithm 1, and how a replacement that takes one sample at a time fills them."""
 
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import rvtheory as rv
-from rvtheory.algorithms import Selection, boost, sgd
-from rvtheory.properties.holland.bound3 import VALID
+from rvtheory.algorithms import Selection, boost, catoni, sgd
+from rvtheory.properties.holland.definitions.backend import compiled_catoni
 
-__all__: list[str] = []
-
+VALID = rv.Subject(catoni, batched=True, ignores_order=True, fast=compiled_catoni)
 SGD = rv.Subject(sgd, batched=True)
 BOOST = rv.Subject(boost, batched=True)
 ROLES = {"valid": VALID, "sgd": SGD, "boost": BOOST}
@@ -21,6 +21,15 @@ PARTS = [part.name for part in fields(Selection)]
 
 def batched(subject: rv.Subject) -> bool:
     return subject.batched or getattr(subject.function, "batched", False) is True
+
+
+def score(valid: rv.Subject, losses: Any, **options: Any) -> Any:
+    """A validator's estimates, (...), from losses (..., n)."""
+    losses = np.asarray(losses)
+    scores = np.asarray(valid.each(losses, **options))
+    if scores.size != losses[..., 0].size:
+        raise rv.UsageError("a validator must return one number for a sample")
+    return scores.reshape(losses.shape[:-1])
 
 
 def fit(learner: rv.Subject, z: Any, /, *, w0: Any, **options: Any) -> Any:
@@ -48,3 +57,18 @@ def select(booster: rv.Subject, train: Any, holdout: Any, *, rng: Any, **options
             f"boost returned a {type(answer).__name__}; return algorithms.Selection({', '.join(PARTS)})"
         )
     return Selection(*(np.asarray(getattr(answer, part)) for part in PARTS))
+
+
+def parts(w0: Any, valid: rv.Subject, sgd: rv.Subject, boost: rv.Subject, rng: Any) -> dict[str, Any]:
+    """The keywords by which `rv_sgd` takes the other three roles."""
+
+    def learner(block: Any, **options: Any) -> Any:
+        return fit(sgd, block, **options | {"w0": w0})
+
+    return {
+        "valid": partial(score, valid, rng=rng),
+        # Given our own sgd itself, rv_sgd trains all k blocks in one batch.
+        "learner": learner if sgd.replaced or boost.replaced else sgd.function,
+        "booster": partial(select, boost),
+        "rng": rng,
+    }

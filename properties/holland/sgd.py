@@ -13,8 +13,6 @@ from rvtheory.properties.holland.problems.convex import Problem, interval, stall
 from rvtheory.properties.holland.problems.quadratic import Quadratic
 from rvtheory.properties.holland.roles import SGD, fit
 
-__all__: list[str] = []
-
 
 def _run(sgd: rv.Subject, z: Any, problem: Problem, rng: Any) -> Any:
     step = step_size(2 * z.shape[-2], 1, **problem.constants)
@@ -73,6 +71,7 @@ def _additive(name: str, *, average: bool, **own: Any) -> rv.Instance:
 
 @rv.expectation(
     name="holland.sgd.identity",
+    category="definition",
     source="Holland (2021), eq. (4), solved for a quadratic with additive noise",
     bound=0,
     two_sided=True,
@@ -91,24 +90,8 @@ def identity(
 
 
 @rv.for_all(
-    name="holland.sgd.known",
-    source="Holland (2021), eq. (4) and Algorithm 1",
-    subjects={"sgd": SGD},
-    instances=[
-        rv.Instance("averaged", options={}, expected=7 / 24),
-        rv.Instance("last-iterate", options={"average": False}, expected=1 / 8, sgd=SGD),
-        rv.Instance("two-passes", options={"passes": 2}, expected=63 / 384, sgd=SGD),
-    ],
-)
-def known(sgd: rv.Subject, options: dict[str, Any], expected: float, rng: Any) -> None:
-    """Steps that halve w₀ = 1 give 1/2, 1/4, 1/8: their average is 7/24, which leaves w₀ out."""
-    z = np.array([[1.0, 0.0]] * 3)
-    [w] = fit(sgd, z, w0=np.ones(1), loss=SQUARE, domain=Box(-1, 1), step=0.5, rng=rng, **options)
-    assert math.isclose(w, expected, rel_tol=1e-12), f"it returned {w:.6g}, not {expected:.6g}"
-
-
-@rv.for_all(
     name="holland.sgd.feasible",
+    category="law",
     source="Holland (2021), eq. (4)",
     subjects={"sgd": SGD},
     instances=[

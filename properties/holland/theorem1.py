@@ -1,15 +1,14 @@
 """Theorem 1: the excess risk of RV-SGDAve."""
 
 import math
-from functools import partial
 from typing import Any
 
 import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import rv_sgd
-from rvtheory.properties.holland.bound3 import score
 from rvtheory.properties.holland.definitions.backend import compiled_rv_sgd
+from rvtheory.properties.holland.figures import slack_against_n
 from rvtheory.properties.holland.formulas import (
     SCHEDULE,
     THEOREM1,
@@ -27,11 +26,8 @@ from rvtheory.properties.holland.formulas import (
 )
 from rvtheory.properties.holland.problems.convex import Problem, interval, stalling
 from rvtheory.properties.holland.problems.least_squares import from_table
-from rvtheory.properties.holland.problems.normals import standard_normal
-from rvtheory.properties.holland.problems.quadratic import Quadratic
-from rvtheory.properties.holland.roles import EXACT, ROLES, fit, select
-
-__all__: list[str] = []
+from rvtheory.properties.holland.problems.quadratic import Quadratic, on_ball
+from rvtheory.properties.holland.roles import EXACT, ROLES, fit, parts
 
 
 def _interval(name: str, n: int, *, optimum: float = 0.5, spread: float = 0.01, start: float = -1.0) -> Any:
@@ -39,21 +35,6 @@ def _interval(name: str, n: int, *, optimum: float = 0.5, spread: float = 0.01, 
         return interval(optimum, spread, start).values(n)
 
     return rv.Instance(name, derive=derive, n=n, delta=0.05, c=2, optimum=optimum, spread=spread, start=start)
-
-
-def _quadratic(
-    n: int,
-    d: int,
-    noise: str,
-    parameter: Any,
-    flat: int,
-    mu: float,
-    radius: float,
-    offset: float,
-    backend: str,
-) -> dict[str, Any]:
-    normals = partial(standard_normal, backend=backend)
-    return Quadratic(d, noise, parameter, flat, mu, radius, offset, normals=normals).problem().values(n)
 
 
 def _paper(noise: str, parameter: float) -> rv.Instance:
@@ -72,7 +53,7 @@ INSTANCES = [
     _interval("near-edge", 1000, optimum=0.99, spread=1.0, start=1.0),
     rv.Instance(
         "noisy-quadratic",
-        derive=_quadratic,
+        derive=on_ball,
         n=6000,
         delta=0.05,
         c=2,
@@ -108,18 +89,6 @@ PRINTED = {
 }
 
 
-def _slack_against_n(figure: Any, results: list[rv.Result]) -> None:
-    axes = figure.subplots()
-    runs = [r.values for r in results if r.instance.startswith("far-start") and "slack" in r.values]
-    runs = sorted(runs or [r.values for r in results if "slack" in r.values], key=lambda run: run["n"])
-    sizes = [run["n"] for run in runs]
-    axes.loglog(sizes, [run["worst"] for run in runs], ":", label="the worst point of W")
-    axes.loglog(sizes, [run["bound"] for run in runs], "o-", label="the bound")
-    axes.loglog(sizes, [run["slack"] * run["bound"] for run in runs], "s-", label="observed, at its level")
-    axes.set(xlabel="n", ylabel="excess risk", title="Slack against the sample size")
-    axes.legend()
-
-
 @rv.high_probability(
     name="holland.theorem1",
     source="Holland (2021), Theorem 1",
@@ -133,7 +102,7 @@ def _slack_against_n(figure: Any, results: list[rv.Result]) -> None:
     instances=INSTANCES,
     from_table=from_table,
     steps=["holland.lemma2", "holland.sgd", "holland.bound3", "holland.arithmetic"],
-    figure=_slack_against_n,
+    figure=slack_against_n,
     batched=True,
     search=False,
 )
@@ -148,26 +117,7 @@ def theorem1(
     rng: Any,
 ) -> Any:
     """With probability 1 − 3δ, RV-SGDAve's excess risk is within the validation and SGD errors."""
-
-    def learner(block: Any, **options: Any) -> Any:
-        return fit(sgd, block, **options | {"w0": problem.w0})
-
-    w = fit(
-        algorithm,
-        x,
-        w0=problem.w0,
-        loss=problem.loss,
-        domain=problem.domain,
-        delta=delta,
-        sigma=problem.sigma,
-        smoothness=problem.smoothness,
-        sigma_g=problem.sigma_g,
-        valid=partial(score, valid, rng=rng),
-        # Given our own sgd itself, rv_sgd trains all k blocks in one batch.
-        learner=learner if sgd.replaced or boost.replaced else sgd.function,
-        booster=partial(select, boost),
-        rng=rng,
-    )
+    w = fit(algorithm, x, **problem.arguments, delta=delta, **parts(problem.w0, valid, sgd, boost, rng))
     return problem.excess(problem.inside(w))
 
 

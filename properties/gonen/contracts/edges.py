@@ -1,7 +1,8 @@
-"""The solvers where random problems rarely go: other containers and units, batches, and no data at all."""
+"""The solvers where random problems rarely go: other containers and units, batches, no data, bad input."""
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.definitions.optimality import SOURCE
 from rvtheory.properties.gonen.problems.samples import X4, erm, leave_one_out
-
-__all__ = ["edges"]
+from rvtheory.properties.refusal import refuses
 
 EYE, BAD = np.eye(2), np.diag([1, np.nan])
+contract = partial(rv.for_all, category="contract", source=SOURCE)
 
 
 def containers() -> None:
@@ -67,11 +68,7 @@ def names() -> None:
         ("of the logistic loss", lambda: glm.erm(EYE, [1, -1], loss=glm.LOGISTIC)),
     ]
     for words, call in calls:
-        try:
-            outcome = f"it returned {call()!r}"
-        except (ValueError, glm.ConvergenceError) as error:
-            outcome = str(error)
-        assert words in outcome, f"expected an error saying {words!r}, but: {outcome}"
+        refuses(words, call)
 
 
 CASES = {
@@ -79,7 +76,46 @@ CASES = {
 }
 
 
-@rv.for_all(name="gonen.erm.edges", source=SOURCE, instances=[rv.Instance(name, case=name) for name in CASES])
+@contract(name="gonen.erm.edges", instances=[rv.Instance(name, case=name) for name in CASES])
 def edges(case: str) -> None:
     """The solvers take their closed forms on lists, in extreme units, in batches and with no data left."""
     rv.Subject(CASES[case])()
+
+
+def _bad_calls() -> list[tuple[str, Callable[[], Any]]]:
+    x, y, ball = np.eye(2), np.array([1.0, -1.0]), glm.Ellipsoid(np.eye(2), 1)
+    return [
+        ("2-D", lambda: glm.erm(y, y)),
+        ("x holds NaN", lambda: glm.erm(np.diag([1, np.nan]), y)),
+        ("y holds NaN", lambda: glm.leave_one_out(x, [1, np.inf])),
+        ("one label for each", lambda: glm.erm(x, [1])),
+        ("at least one row", lambda: glm.erm(x[:0], y[:0])),
+        ("holds 0; the logistic loss", lambda: glm.erm(x, [0, 1], loss=glm.LOGISTIC)),
+        ("glm.SQUARE", lambda: glm.erm(x, y, loss="square")),  # type: ignore[arg-type]
+        ("glm.Polytope", lambda: glm.erm(x, y, domain=1.0)),  # type: ignore[arg-type]
+        ("bound is 0", lambda: glm.Polytope(x, 0)),
+        ("rows holds NaN", lambda: glm.Polytope(x * np.nan, 1)),
+        ("match the columns", lambda: glm.erm(x, y, domain=glm.Polytope(np.eye(3), 1))),
+        ("do not span", lambda: glm.erm(x, y, domain=glm.Polytope(x[:1], 1))),
+        ("invertible", lambda: glm.transform(x, ball, np.ones((2, 2)))),
+        ("invertible", lambda: glm.transform(x, ball, np.eye(3))),
+        ("not symmetric", lambda: glm.precondition(x, ball, np.array([[1, 1e-9], [0, 1]]))),
+        ("not symmetric", lambda: glm.precondition(x, ball, np.ones((2, 3)))),
+        ("eigenvalue 0; it must be positive definite", lambda: glm.precondition(x, ball, [[1, 0], [0, 0]])),
+        ("delta is 0", lambda: glm.optimal_preconditioner(x, delta=0)),
+        ("penalty is -1", lambda: glm.ridge(x, y, penalty=-1)),
+        ("step is 0", lambda: glm.sgd(x, y, step=0)),
+        ("only on a glm.Ellipsoid", lambda: glm.sgd(x, y, step=1, domain=glm.Polytope(x, 1))),  # type: ignore[arg-type]
+        ("points is empty", lambda: glm.average_stability(x, y, points=[])),
+        ("Both learner and domain", lambda: glm.average_stability(x, y, learner=glm.erm, domain=ball)),
+        ("predictions for", lambda: glm.average_stability(x, y, learner=lambda x, y: np.eye(2))),
+        ("found no minimiser", lambda: glm.erm(x, y, loss=glm.LOGISTIC)),
+        ("Rounding hides", lambda: glm.erm(X4, [1, 2, 2, 0], domain=glm.Polytope(np.array(X4), 1e-30))),
+    ]
+
+
+@contract(name="gonen.erm.refusals", instances=[rv.Instance("bad-input")])
+def refusals() -> None:
+    """Bad input, and a problem whose minimiser is not reached, raise an error that names the cause."""
+    for cause, call in _bad_calls():
+        refuses(cause, call)

@@ -1,5 +1,7 @@
 """The solvers against the optimality conditions, written out here from the losses' definitions."""
 
+from functools import partial
+
 import numpy as np
 
 import rvtheory as rv
@@ -16,9 +18,8 @@ from rvtheory.properties.gonen.problems.samples import (
     small,
 )
 
-__all__ = ["downdates", "optimality"]
-
 SOURCE = f"the ERM of {PAPER}, section 2, in our reconstruction, with our tie-break"
+definition = partial(rv.for_all, category="definition", source=SOURCE)
 ACCURACY = 1e-9  # the solvers stop at steps of this size, and a residual is relative to the terms in it
 TIGHT = 2e-8  # twice the share of the bound by which a solver may overstep a constraint
 PUSHED = data([[1, 0]] * 4, [1.5, 1.6, 1.7, 2], rows=[[1, 1], [0, 1], [0, 1]])
@@ -58,9 +59,8 @@ def _certify(problem: Problem, w: np.ndarray, kept: np.ndarray, who: str) -> Non
     )
 
 
-@rv.for_all(
+@definition(
     name="gonen.erm.optimality",
-    source=SOURCE,
     examples=40,
     instances=[
         rv.Instance("polytope", problem=small(["polytope"], d=4)),
@@ -100,9 +100,8 @@ def _tall(kind: str, shape: str, collinear: bool) -> Data:
     }
 
 
-@rv.for_all(
+@definition(
     name="gonen.erm.downdates",
-    source=SOURCE,
     instances=[
         rv.Instance(
             f"{kind}-{shape}{'-collinear' * collinear}",

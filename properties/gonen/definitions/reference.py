@@ -1,4 +1,4 @@
-"""Values that can be worked out on paper, and input that the algorithms must refuse."""
+"""Values that can be worked out on paper."""
 
 import math
 from collections.abc import Callable
@@ -10,11 +10,9 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.definitions.optimality import SOURCE
+from rvtheory.properties.gonen.definitions.optimality import definition
 from rvtheory.properties.gonen.problems import rational
 from rvtheory.properties.gonen.problems.samples import X4, Data, build, data
-
-__all__ = ["controls", "reference", "refusals"]
 
 I2 = [[1, 0], [0, 1]]
 found, expected = sp.symbols("found expected")
@@ -46,9 +44,8 @@ def _outlier(row: list[float]) -> Data:
     return {"problem": data(x, y, 3), "expected": float(rational.stability(x, y, x, 3))}
 
 
-@rv.for_all(
+@definition(
     name="gonen.erm.reference",
-    source=SOURCE,
     quantity=sp.Abs(found - expected),
     bound=1e-12,  # rounding
     instances=[
@@ -65,7 +62,7 @@ def reference(problem: Data) -> Data:
     }
 
 
-@rv.for_all(name="gonen.erm.controls", source=SOURCE, instances=[rv.Instance("closed-forms")])
+@definition(name="gonen.erm.controls", instances=[rv.Instance("closed-forms")])
 def controls() -> None:
     """Ridge and SGD, the controls for Remark 2, take their closed forms."""
     pair, doubled, signs = [[1], [1]], [[2], [2]], [1, -1]
@@ -83,46 +80,3 @@ def controls() -> None:
     for x, y, learner, value in cases:
         result = rv.Subject(glm.average_stability)(x, y, learner=learner)
         assert math.isclose(result, value), f"Δ is {result} on x = {x}, not {value}"
-
-
-def _bad_calls() -> list[tuple[str, Callable[[], Any]]]:
-    x, y, ball = np.eye(2), np.array([1.0, -1.0]), glm.Ellipsoid(np.eye(2), 1)
-    return [
-        ("2-D", lambda: glm.erm(y, y)),
-        ("x holds NaN", lambda: glm.erm(np.diag([1, np.nan]), y)),
-        ("y holds NaN", lambda: glm.leave_one_out(x, [1, np.inf])),
-        ("one label for each", lambda: glm.erm(x, [1])),
-        ("at least one row", lambda: glm.erm(x[:0], y[:0])),
-        ("holds 0; the logistic loss", lambda: glm.erm(x, [0, 1], loss=glm.LOGISTIC)),
-        ("glm.SQUARE", lambda: glm.erm(x, y, loss="square")),  # type: ignore[arg-type]
-        ("glm.Polytope", lambda: glm.erm(x, y, domain=1.0)),  # type: ignore[arg-type]
-        ("bound is 0", lambda: glm.Polytope(x, 0)),
-        ("rows holds NaN", lambda: glm.Polytope(x * np.nan, 1)),
-        ("match the columns", lambda: glm.erm(x, y, domain=glm.Polytope(np.eye(3), 1))),
-        ("do not span", lambda: glm.erm(x, y, domain=glm.Polytope(x[:1], 1))),
-        ("invertible", lambda: glm.transform(x, ball, np.ones((2, 2)))),
-        ("invertible", lambda: glm.transform(x, ball, np.eye(3))),
-        ("not symmetric", lambda: glm.precondition(x, ball, np.array([[1, 1e-9], [0, 1]]))),
-        ("not symmetric", lambda: glm.precondition(x, ball, np.ones((2, 3)))),
-        ("eigenvalue 0; it must be positive definite", lambda: glm.precondition(x, ball, [[1, 0], [0, 0]])),
-        ("delta is 0", lambda: glm.optimal_preconditioner(x, delta=0)),
-        ("penalty is -1", lambda: glm.ridge(x, y, penalty=-1)),
-        ("step is 0", lambda: glm.sgd(x, y, step=0)),
-        ("only on a glm.Ellipsoid", lambda: glm.sgd(x, y, step=1, domain=glm.Polytope(x, 1))),  # type: ignore[arg-type]
-        ("points is empty", lambda: glm.average_stability(x, y, points=[])),
-        ("Both learner and domain", lambda: glm.average_stability(x, y, learner=glm.erm, domain=ball)),
-        ("predictions for", lambda: glm.average_stability(x, y, learner=lambda x, y: np.eye(2))),
-        ("found no minimiser", lambda: glm.erm(x, y, loss=glm.LOGISTIC)),
-        ("Rounding hides", lambda: glm.erm(X4, [1, 2, 2, 0], domain=glm.Polytope(np.array(X4), 1e-30))),
-    ]
-
-
-@rv.for_all(name="gonen.erm.refusals", source=SOURCE, instances=[rv.Instance("bad-input")])
-def refusals() -> None:
-    """Bad input, and a problem whose minimiser is not reached, raise an error that names the cause."""
-    for cause, call in _bad_calls():
-        try:
-            outcome = f"it returned {call()!r}"
-        except (ValueError, glm.ConvergenceError) as error:
-            outcome = str(error)
-        assert cause in outcome, f"expected an error saying {cause!r}, but: {outcome}"

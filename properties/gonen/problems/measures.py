@@ -2,10 +2,9 @@
 
 import numpy as np
 
+import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems.samples import Problem
-
-__all__: list[str] = []
+from rvtheory.properties.gonen.problems.samples import Data, Problem, build, dense
 
 SLACK = 1e-8  # the share of the bound by which a solver may overstep a constraint
 
@@ -67,3 +66,18 @@ def rounding(
     """
     error, size = 1e-12 + 1e-14 * np.sqrt(condition) * magnified, np.abs(problem.y).max()
     return error * (stability + size * min(size, slope + error * size))
+
+
+def both_coordinates(case: Data, learner: rv.Subject) -> Data:
+    """ERM's Δ before and after a dense preconditioner. The learner is ERM itself, solved by downdates."""
+    problem, condition = build(case["problem"]), case["condition"]
+    stability = problem.solve().average
+    magnified = max(spread(problem.x), spread(problem.domain.rows) if problem.domain else 1)
+    other = problem.preconditioned(dense(problem.x.shape[1], condition, case["seed"]))
+    return {
+        "average_stability": stability,
+        "preconditioned_stability": other.solve().average,
+        "condition_number": glm.condition_number(problem.x),
+        "condition_of_P": condition,
+        "allowed": rounding(problem, stability, condition, magnified),
+    }

@@ -9,8 +9,6 @@ import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.problems.samples import LOSSES, SHAPES, Data, erm
 
-__all__: list[str] = []
-
 
 @dataclass(frozen=True)
 class Population:

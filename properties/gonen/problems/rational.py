@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-__all__: list[str] = []
-
 
 def fractions(values: Any) -> np.ndarray:
     exact: Any = np.frompyfunc(Fraction, 1, 1)(np.array(values, dtype=object))

@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 import rvtheory as rv
 from rvtheory.algorithms import glm
 
-__all__: list[str] = []
-
 Data = dict[str, Any]
 
 PAPER = "Gonen and Shalev-Shwartz (arXiv:1601.04011)"

@@ -9,10 +9,8 @@ import numpy as np
 import rvtheory as rv
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen import roles
-from rvtheory.properties.gonen.problems.measures import SLACK, bounds, rounding, spread
+from rvtheory.properties.gonen.problems.measures import SLACK, bounds, constants, rounding, spread
 from rvtheory.properties.gonen.problems.samples import LOSSES, Data, Problem, dense
-
-__all__: list[str] = []
 
 ROWS = {"square": 200_000, "logistic": 50_000}
 RANK = {"square": 250, "logistic": 150}  # the most that min(rows, features) may be
@@ -71,6 +69,16 @@ def solve(problem: Problem) -> glm.LeaveOneOut:
         return glm.leave_one_out(problem.x, problem.y, loss=problem.loss, domain=problem.domain)
     except glm.ConvergenceError as error:
         raise rv.UsageError(f"this table could not be solved. {error}") from None
+
+
+def stability(problem: Problem) -> Data:
+    """On real data the lemma's own bound is far too loose to fail, so the same solve meets the sharp form."""
+    assert problem.domain
+    fits, known = solve(problem), constants(problem, problem.domain.bound)
+    h, slack = glm.leverages(problem.x), known["tolerance"]
+    broken = np.flatnonzero((fits.terms < -slack) | (fits.terms > known["K"] * h * (1 - h / 2) + slack))
+    assert not broken.size, f"data row {broken[0] + 1} breaks 0 ≤ Δᵢ ≤ K hᵢ(1 − hᵢ/2)"
+    return bounds(problem, fits.average, problem.domain.bound)
 
 
 def invariance(problem: Problem, learner: rv.Subject, *, bound: float, accuracy: float) -> Data:

@@ -1,7 +1,6 @@
 """What every baseline promises: its budget, its domain, trajectories, batches, and refusal of bad input."""
 
-import re
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,18 @@ from hypothesis import strategies as st
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Box, baselines
 from rvtheory.properties.holland.problems.baselines import METHODS, SEEDS, Meter, problem
+from rvtheory.properties.refusal import refuses
 
-__all__ = ["budget", "feasible", "refusals", "trajectory"]
-
-SUBJECTS = {"method": baselines.erm_gd}
+contract = partial(rv.for_all, category="contract", subjects={"method": baselines.erm_gd})
 
 
 def each(**drawn: Any) -> list[rv.Instance]:
     return [rv.Instance(label, method=method, label=label, **drawn) for label, method in METHODS.items()]
 
 
-@rv.for_all(
+@contract(
     name="holland.baselines.budget",
     examples=6,
-    subjects=SUBJECTS,
     instances=each(n=st.integers(11, 30), allowed=st.integers(0, 70).map(lambda j: 70 - j)),
 )
 def budget(method: rv.Subject, label: str, n: int, allowed: int) -> None:
@@ -36,7 +33,7 @@ def budget(method: rv.Subject, label: str, n: int, allowed: int) -> None:
     assert allowed - stride < spent <= allowed, f"{spent:g} gradients on a budget of {allowed}"
 
 
-@rv.for_all(name="holland.baselines.feasible", examples=4, subjects=SUBJECTS, instances=each(seed=SEEDS))
+@contract(name="holland.baselines.feasible", examples=4, instances=each(seed=SEEDS))
 def feasible(method: rv.Subject, seed: int) -> bool:
     """The output lies in the domain, however long the steps."""
     z, options = problem(seed, 12, (8,))
@@ -44,11 +41,10 @@ def feasible(method: rv.Subject, seed: int) -> bool:
     return bool(((w >= -0.5) & (w <= 0.75)).all())
 
 
-@rv.for_all(
+@contract(
     name="holland.baselines.trajectory",
     bound=1e-9,  # sums are taken in another order, and the geometric median is solved to about 1e-12
     examples=3,
-    subjects=SUBJECTS,
     instances=each(seed=SEEDS),
 )
 def trajectory(method: rv.Subject, label: str, seed: int) -> float:
@@ -66,17 +62,7 @@ def trajectory(method: rv.Subject, label: str, seed: int) -> float:
     return max(float(np.abs(error).max()) for error in errors)
 
 
-def refuses(function: Callable[..., Any], word: str, *args: Any, **options: Any) -> None:
-    try:
-        function(*args, **options)
-    except Exception as error:
-        named = isinstance(error, ValueError) and re.search(rf"\b{re.escape(word)}\b", str(error))
-        assert named, f"{error!r} does not explain {word!r}"
-    else:
-        raise rv.Violation(f"bad input was accepted; expected an error about {word!r}")
-
-
-@rv.for_all(name="holland.baselines.refusals", subjects=SUBJECTS, instances=each())
+@contract(name="holland.baselines.refusals", instances=each())
 def refusals(method: rv.Subject, label: str) -> None:
     """Bad input raises a ValueError that names it, and input at the edge of what is allowed is taken."""
     z, options = problem(0, 12)
@@ -100,8 +86,8 @@ def refusals(method: rv.Subject, label: str) -> None:
     if label.startswith(("RGD-MoM", "RGD-Lec", "Median", "Ball")):
         bad += [("k=13", {"k": 13})]
     for word, change in bad:
-        refuses(method.function, word, z, **options | change)
+        refuses(word, method.function, z, **options | change)
     for sample in (z[0], z[:0], np.where(z == z.max(), np.nan, z)):
-        refuses(method.function, "z has", sample, **options)
+        refuses("z has", method.function, sample, **options)
     method(z, **options | {"w0": edge * (1 + 1e-12), "k": 6, "budget": 1})
     assert method.function.batched is True  # type: ignore[attr-defined]

@@ -11,8 +11,6 @@ import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Ball, Box, Loss, baselines, boost, rv_sgd, schedule, sgd
 from rvtheory.properties.holland.definitions.sgd import PLAIN, assert_equal, plain_sgd
 
-__all__: list[str] = []
-
 
 def number_types() -> None:
     """Small integers do not wrap around, single precision is widened, and Fractions become floats."""
@@ -68,6 +66,7 @@ CASES = {case.__name__.replace("_", "-"): case for case in (number_types, shapes
 
 @rv.for_all(
     name="holland.algorithm1.edges",
+    category="contract",
     source="The definitions in docs/algorithms.md",
     instances=[rv.Instance(name, case=name) for name in CASES],
 )

@@ -1,7 +1,6 @@
 """Algorithm 1 and its parts refuse bad input by name, and take input at the very edge of what is allowed."""
 
 import math
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,8 +10,7 @@ import numpy as np
 import rvtheory as rv
 from rvtheory import algorithms
 from rvtheory.algorithms import LOGISTIC, SQUARE, Ball, Box, Loss, huber, partition, step_size
-
-__all__: list[str] = []
+from rvtheory.properties.refusal import refuses
 
 Z, W = np.ones((60, 3)), np.zeros(2)
 _RUN: dict[str, Any] = {"z": Z, "w0": W, "loss": SQUARE, "domain": Ball(1)}
@@ -102,26 +100,15 @@ TAKEN: list[tuple[Callable[..., Any], dict[str, Any]]] = [
 ]
 
 
-def _message(call: Callable[..., Any], arguments: dict[str, Any]) -> str | None:
-    try:
-        call(**arguments)
-    except ValueError as error:
-        return str(error)
-    return None
-
-
 @rv.for_all(
     name="holland.algorithm1.refusals",
+    category="contract",
     source="The contracts in docs/algorithms.md",
-    subjects={"message": _message},
     instances=[rv.Instance("inputs")],
 )
-def refusals(message: rv.Subject) -> None:
+def refusals() -> None:
     """Bad input raises a ValueError that names it, and input at the edge of the range is taken."""
     for words, call, arguments in REFUSED:
-        said = message(call, arguments)
-        named = said and re.search(rf"\b{re.escape(words)}\b", said)
-        assert named, f"bad {', '.join(arguments)} must be refused with {words!r}: {said}"
+        refuses(words, call, **arguments)
     for call, arguments in TAKEN:
-        said = message(call, arguments)
-        assert said is None, f"good input was refused: {said}"
+        rv.Subject(partial(call, **arguments))()

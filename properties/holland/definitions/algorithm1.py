@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,11 @@ import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Loss, boost, catoni, partition, rv_sgd, sgd, step_size
 from rvtheory.properties.holland.definitions.sgd import DOMAINS, PLAIN, SEEDS, assert_equal, plain_sgd
 
-__all__: list[str] = []
-
-SOURCE = "Holland (2021), Algorithm 1 and Theorem 1"
+claim = partial(rv.for_all, category="definition", source="Holland (2021), Algorithm 1 and Theorem 1")
 
 
-@rv.for_all(
+@claim(
     name="holland.partition",
-    source=SOURCE,
     subjects={"partition": partition},
     instances=[rv.Instance("any-size", blocks=st.integers(1, 40), spare=st.integers(0, 200))],
     examples=60,
@@ -35,9 +33,8 @@ def blocks(partition: rv.Subject, blocks: int, spare: int) -> None:
 _SIZES = st.sampled_from([0, 1e-3, 0.7, 1, 40])
 
 
-@rv.for_all(
+@claim(
     name="holland.step-size",
-    source=SOURCE,
     subjects={"step_size": step_size},
     instances=[
         rv.Instance(
@@ -67,9 +64,8 @@ _DRAWN: dict[str, Any] = {
 }
 
 
-@rv.for_all(
+@claim(
     name="holland.algorithm1",
-    source=SOURCE,
     subjects={"rv_sgd": rv_sgd},
     instances=[
         rv.Instance("as-printed", options={}, **_DRAWN),
@@ -113,8 +109,9 @@ def _report(block: Any, rng: np.random.Generator) -> Any:
     return np.array([block.sum(), rng.random(), os.getpid()])
 
 
-@rv.for_all(
+@claim(
     name="holland.workers",
+    category="contract",
     source="Holland (2021), Algorithm 1: the k sub-processes are independent",
     subjects={"booster": boost, "rv_sgd": rv_sgd},
     instances=[rv.Instance("one-process", workers=1), rv.Instance("two-processes", workers=2)],

@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Ball, catoni, rv_sgd
 
-__all__ = ["agree_on_catoni", "agree_on_rv_sgd"]
-
 SEEDS = st.integers(0, 2**32)
 EPS = 2.0**-52
 
@@ -36,6 +34,7 @@ def compiled_rv_sgd(z: Any, **options: Any) -> Any:
 
 @rv.for_all(
     name="holland.backend.catoni",
+    category="definition",
     source="Holland (2021), Algorithm 2",
     bound=1,
     subjects={"compiled_valid": compiled_catoni},
@@ -64,6 +63,7 @@ def agree_on_catoni(
 
 @rv.for_all(
     name="holland.backend.rv-sgd",
+    category="definition",
     source="Holland (2021), Algorithm 1",
     bound=1e-10,  # the steps are non-expansive, so rounding adds up: at most 300 steps of 40 terms
     subjects={"compiled_algorithm": compiled_rv_sgd},

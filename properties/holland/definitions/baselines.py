@@ -14,8 +14,6 @@ import rvtheory as rv
 from rvtheory.algorithms import SQUARE, baselines, dispersion, m_estimate, rv_sgd, schedule, sgd
 from rvtheory.properties.holland.problems.baselines import METHODS, SEEDS, problem
 
-__all__ = ["DEFINITIONS", "median_block", "passes"]
-
 # The two sides round differently, and the geometric median is solved to about 1e-12, over at most 40 steps.
 TOLERANCE = 1e-8
 
@@ -134,6 +132,7 @@ def instances(label: str) -> list[rv.Instance]:
 DEFINITIONS = [
     rv.for_all(
         name=f"holland.baselines.{METHODS[label].__name__}",
+        category="definition",
         statement=f"{label} {does}.",
         source="Holland (2021), section 4",
         note="Our reconstruction: the main text names the method and leaves its details to the supplement.",
@@ -148,6 +147,7 @@ DEFINITIONS = [
 
 @rv.for_all(
     name="holland.baselines.rgd_lec.blocks",
+    category="definition",
     subjects={"method": baselines.rgd_lec},
     instances=[rv.Instance(f"{k}-of-{n}", n=n, k=k) for n, k in [(4, 1), (5, 2), (6, 3), (7, 3)]],
 )
@@ -169,6 +169,7 @@ def median_block(method: rv.Subject, n: int, k: int) -> None:
 
 @rv.for_all(
     name="holland.baselines.passes",
+    category="definition",
     bound=TOLERANCE,
     examples=8,
     instances=[

@@ -1,6 +1,7 @@
 """The geometric median and the smallest ball, on the point sets where they are usually got wrong."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,30 +9,27 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import baselines
-from rvtheory.properties.holland.contracts.baselines import refuses
 from rvtheory.properties.holland.problems.baselines import SEEDS
+from rvtheory.properties.refusal import refuses
 
-__all__ = ["ball", "known", "optimal"]
-
-MEDIAN = {"centre": baselines.geometric_median}
-SHAPES = {
+claim = partial(rv.for_all, category="definition", subjects={"centre": baselines.geometric_median})
+SHAPES: dict[str, Any] = {
     "seed": SEEDS,
     "k": st.integers(0, 7).map(lambda j: (j + 3) % 8 + 1),
     "d": st.sampled_from([2, 3, 9, 1]),
 }
 
 
-@rv.for_all(
+@claim(
     name="holland.baselines.geometric_median",
     bound=1e-6,  # a point 1e-7 from the answer counts as on it, and a direction is good to 1e-13/1e-7
     examples=8,
-    subjects=MEDIAN,
     instances=[
-        rv.Instance("general", grid=False, width=1.0, jitter=0.0, **SHAPES),  # type: ignore[arg-type]
-        rv.Instance("duplicates", grid=True, width=1.0, jitter=0.0, **SHAPES),  # type: ignore[arg-type]
-        rv.Instance("near-duplicates", grid=True, width=1.0, jitter=1e-4, **SHAPES),  # type: ignore[arg-type]
-        rv.Instance("nearly-collinear", grid=False, width=1e-2, jitter=0.0, **SHAPES),  # type: ignore[arg-type]
-        rv.Instance("collinear", grid=False, width=0.0, jitter=0.0, **SHAPES),  # type: ignore[arg-type]
+        rv.Instance("general", grid=False, width=1.0, jitter=0.0, **SHAPES),
+        rv.Instance("duplicates", grid=True, width=1.0, jitter=0.0, **SHAPES),
+        rv.Instance("near-duplicates", grid=True, width=1.0, jitter=1e-4, **SHAPES),
+        rv.Instance("nearly-collinear", grid=False, width=1e-2, jitter=0.0, **SHAPES),
+        rv.Instance("collinear", grid=False, width=0.0, jitter=0.0, **SHAPES),
     ],
 )
 def optimal(centre: rv.Subject, seed: int, k: int, d: int, grid: bool, width: float, jitter: float) -> float:
@@ -67,9 +65,8 @@ KNOWN: dict[str, tuple[Any, Any]] = {
 }
 
 
-@rv.for_all(
+@claim(
     name="holland.baselines.geometric_median.known",
-    subjects=MEDIAN,
     instances=[
         rv.Instance(f"scale-{scale:g}-shift-{shift:g}", scale=scale, shift=shift)
         for scale, shift in [(1, 0), (1e-290, 0), (1e100, 3), (1, 1e6), (1e-8, -1e3)]
@@ -93,14 +90,14 @@ def known(centre: rv.Subject, scale: float, shift: float) -> None:
         ("shape", np.ones((0, 2))),
         ("inf", [[1, np.inf]]),
     ]:
-        refuses(centre.function, word, points)
+        refuses(word, centre.function, points)
 
 
-@rv.for_all(
+@claim(
     name="holland.baselines.smallest_ball",
     examples=20,
     subjects={"centre": baselines.smallest_ball},
-    instances=[rv.Instance("grid", power=st.sampled_from([0, -900, 900]), **SHAPES)],  # type: ignore[arg-type]
+    instances=[rv.Instance("grid", power=st.sampled_from([0, -900, 900]), **SHAPES)],
 )
 def ball(centre: rv.Subject, seed: int, k: int, d: int, power: int) -> None:
     """No point holds a majority in a smaller ball than the one chosen does, at any scale."""
@@ -109,4 +106,4 @@ def ball(centre: rv.Subject, seed: int, k: int, d: int, power: int) -> None:
         squares = ((points[:, None] - points) ** 2).sum(axis=-1)  # whole numbers, so this is exact
         radii = np.array([min(r for r in row if 2 * (row <= r).sum() > k) for row in squares])
         assert chosen.tolist() in points[radii == radii.min()].tolist(), f"{chosen} among {points.tolist()}"
-    refuses(centre.function, "nan", [[np.nan]])
+    refuses("nan", centre.function, [[np.nan]])

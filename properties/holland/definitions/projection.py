@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 from typing import Any
 
 import mpmath
@@ -12,10 +13,10 @@ import rvtheory as rv
 from rvtheory.algorithms import Ball, Box
 from rvtheory.properties.holland.definitions.sgd import DIMENSIONS, SEEDS
 
-__all__: list[str] = []
-
-SOURCE = "Holland (2021), eq. (4) and section 3.1"
 SUBJECTS = {"project": lambda kind, sizes, w: kind(*sizes).project(w)}
+claim = partial(
+    rv.for_all, category="definition", source="Holland (2021), eq. (4) and section 3.1", subjects=SUBJECTS
+)
 # On numbers of order 1, the rounding of a norm in up to 17 dimensions is far below this.
 ROUNDING = 1e-13
 
@@ -37,9 +38,7 @@ def _instances(**more: Any) -> list[rv.Instance]:
     return [rv.Instance(kind.__name__.lower(), kind=kind, **drawn, **more) for kind in (Ball, Box)]
 
 
-@rv.for_all(
-    name="holland.projection.laws", source=SOURCE, subjects=SUBJECTS, instances=_instances(), examples=25
-)
+@claim(name="holland.projection.laws", category="law", instances=_instances(), examples=25)
 def laws(project: rv.Subject, kind: type, seed: int, d: int, form: str) -> None:
     """The projection is feasible, idempotent and non-expansive, and no point of W is nearer."""
     rng = np.random.default_rng(seed)
@@ -70,13 +69,7 @@ def _nearest(kind: type, sizes: tuple[Any, ...], w: Any) -> Any:
     return np.array([float(b + a * sizes[0] / norm) for a, b in zip(offset, centre, strict=True)])
 
 
-@rv.for_all(
-    name="holland.projection.nearest",
-    source=SOURCE,
-    subjects=SUBJECTS,
-    instances=_instances(),
-    examples=15,
-)
+@claim(name="holland.projection.nearest", instances=_instances(), examples=15)
 def nearest(project: rv.Subject, kind: type, seed: int, d: int, form: str) -> None:
     """It is the nearest point at any scale, alone or in a batch, and leaves a point of W exactly as it is."""
     rng = np.random.default_rng(seed)
@@ -97,9 +90,8 @@ def nearest(project: rv.Subject, kind: type, seed: int, d: int, form: str) -> No
     assert (project(kind, single, points) == middle).all(), "a domain of one point is that point"
 
 
-@rv.for_all(
+@claim(
     name="holland.projection.diameter",
-    source=SOURCE,
     subjects=SUBJECTS | {"diameter": lambda kind, sizes, d: kind(*sizes).diameter(d)},
     instances=_instances(),
     examples=15,

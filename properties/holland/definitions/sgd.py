@@ -1,6 +1,8 @@
 """SGD and the losses compute what their definitions say. A risk bound is too loose to see a small slip."""
 
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import mpmath
@@ -11,11 +13,10 @@ import rvtheory as rv
 from rvtheory.algorithms import LOGISTIC, SQUARE, Ball, Box, Loss, huber
 from rvtheory.properties.holland.roles import SGD, fit
 
-__all__: list[str] = []
-
 SEEDS = st.integers(0, 2**16)
 # Vectors of up to 16 numbers are stored and summed in another way than longer ones.
 DIMENSIONS = st.sampled_from([1, 2, 3, 16, 17])
+claim = partial(rv.for_all, category="definition", subjects={"sgd": SGD})
 # The square loss as a user would give it.
 PLAIN = Loss(
     lambda w, z: ((w * z[..., :-1]).sum(-1) - z[..., -1]) ** 2 / 2,
@@ -47,13 +48,28 @@ def assert_equal(got: Any, expected: Any, what: str) -> None:
     )
 
 
+@claim(
+    name="holland.sgd.known",
+    source="Holland (2021), eq. (4) and Algorithm 1",
+    instances=[
+        rv.Instance("averaged", options={}, expected=7 / 24),
+        rv.Instance("last-iterate", options={"average": False}, expected=1 / 8, sgd=SGD),
+        rv.Instance("two-passes", options={"passes": 2}, expected=63 / 384, sgd=SGD),
+    ],
+)
+def known(sgd: rv.Subject, options: dict[str, Any], expected: float, rng: Any) -> None:
+    """Steps that halve w₀ = 1 give 1/2, 1/4, 1/8: their average is 7/24, which leaves w₀ out."""
+    z = np.array([[1.0, 0.0]] * 3)
+    [w] = fit(sgd, z, w0=np.ones(1), loss=SQUARE, domain=Box(-1, 1), step=0.5, rng=rng, **options)
+    assert math.isclose(w, expected, rel_tol=1e-12), f"it returned {w:.6g}, not {expected:.6g}"
+
+
 _DRAWN: dict[str, Any] = {"seed": SEEDS, "d": DIMENSIONS, "m": st.integers(1, 40), "own": st.booleans()}
 
 
-@rv.for_all(
+@claim(
     name="holland.sgd.recursion",
     source="Holland (2021), eq. (4)",
-    subjects={"sgd": SGD},
     instances=[
         rv.Instance("ball", domain="ball", average=True, **_DRAWN),
         rv.Instance("box", domain="box", average=True, **_DRAWN),
@@ -76,10 +92,9 @@ def recursion(sgd: rv.Subject, domain: str, average: bool, seed: int, d: int, m:
     assert np.array_equal(given, z), "the sample was changed"
 
 
-@rv.for_all(
+@claim(
     name="holland.sgd.passes",
     source="Holland (2021), section 4: several passes over reshuffled data",
-    subjects={"sgd": SGD},
     instances=[
         rv.Instance(
             name, streams=streams, seed=SEEDS, m=st.integers(20, 40), count=st.integers(2, 4), sgd=SGD
@@ -138,7 +153,7 @@ def _evaluate(make: Callable[[], Loss], w: Any, z: Any) -> tuple[Any, Any, Any]:
     return loss.value(*pairs), loss.gradient(*pairs), loss.table(w, z)
 
 
-@rv.for_all(
+@claim(
     name="holland.sgd.losses",
     source="The definitions in docs/algorithms.md",
     subjects={"evaluate": _evaluate},

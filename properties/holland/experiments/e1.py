@@ -10,8 +10,6 @@ from rvtheory.properties.holland.experiments.figures import trajectories
 from rvtheory.properties.holland.experiments.setting import SOURCE, sizes, spread, task
 from rvtheory.properties.holland.problems.baselines import METHODS
 
-__all__ = ["CLAIMS", "e1"]
-
 SHARES = np.array([1 / 80, 1 / 40, 1 / 20, 1 / 10, 1 / 4, 1 / 2, 1])  # of the whole budget
 EARLY = 3  # the place of 1/10
 NAMES = [m.__name__ for label, m in METHODS.items() if "CV" not in label]

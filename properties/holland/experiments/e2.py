@@ -8,8 +8,6 @@ import rvtheory as rv
 from rvtheory.properties.holland.experiments.figures import boxes
 from rvtheory.properties.holland.experiments.setting import BATCH, RGD, SOURCE, sizes, spread, task
 
-__all__ = ["e2", "progress", "tuned"]
-
 ours, start = sp.symbols("rv_sgd_ave start")
 
 

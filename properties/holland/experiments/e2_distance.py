@@ -13,8 +13,6 @@ import rvtheory as rv
 from rvtheory.algorithms import Loss, baselines
 from rvtheory.properties.holland.experiments.setting import dispersion_valid, spread
 
-__all__ = ["ball", "distance"]
-
 ours, median, nearest = sp.symbols("rv_sgd_ave median_sgd_ave ball_sgd_ave")
 TIE = 1e-12  # so that two risks of zero do not count as one being 4 times worse
 

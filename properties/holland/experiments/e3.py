@@ -12,8 +12,6 @@ from rvtheory.properties.holland.experiments.figures import costs
 from rvtheory.properties.holland.experiments.setting import BATCH, RGD, SOURCE, sizes, task
 from rvtheory.properties.holland.problems.baselines import Meter
 
-__all__ = ["e3", "matched", "matched_work"]
-
 NAMES = ("rv_sgd_ave", *BATCH)
 STEPS, K = 40, 10
 

@@ -10,8 +10,6 @@ from rvtheory.algorithms import catoni
 from rvtheory.properties.holland.experiments.figures import cross_validation
 from rvtheory.properties.holland.experiments.setting import SOURCE, sizes, spread, task
 
-__all__ = ["e4", "last", "robust"]
-
 ours, cv, ours_last, cv_last, plain = sp.symbols("rv_sgd_ave rv_sgd_ave_cv rv_sgd rv_sgd_cv mean_valid")
 least, most = sp.symbols("least most")
 

@@ -8,8 +8,6 @@ import numpy as np
 import rvtheory as rv
 from rvtheory.properties.holland.experiments.setting import BATCH, LABELS, NOISES
 
-__all__: list[str] = []
-
 Results = Sequence[rv.Result]
 # A family shares a hue; the colours are told apart under the common colour blindnesses.
 STYLES = {

@@ -11,8 +11,6 @@ from rvtheory.algorithms import SQUARE, dispersion, m_estimate
 from rvtheory.properties.holland.problems.baselines import METHODS
 from rvtheory.properties.holland.problems.quadratic import Quadratic
 
-__all__: list[str] = []
-
 SOURCE = "Holland (2021), section 4"
 LABELS = {method.__name__: label for label, method in METHODS.items()} | {
     "start": "the start",

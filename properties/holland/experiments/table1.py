@@ -16,8 +16,6 @@ from rvtheory.properties.holland.experiments.setting import sizes
 from rvtheory.properties.holland.problems.baselines import Meter
 from rvtheory.properties.holland.problems.quadratic import Quadratic
 
-__all__ = ["CLAIMS", "table1"]
-
 METHODS = {"rv": baselines.rv_sgd_ave, "rgd": baselines.rgd_mom}
 FACTORS = np.array([1 / 4, 1, 4])
 ROUNDING = 1e-9  # an exponent of exactly 1, fitted in floats

@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 
 from rvtheory.algorithms import SQUARE, Ball, Loss, baselines
 
-__all__: list[str] = []
-
 METHODS = {
     "ERM-GD": baselines.erm_gd,
     "RGD-M": baselines.rgd_m,

@@ -11,8 +11,6 @@ import numpy as np
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Ball, Box, Loss
 
-__all__: list[str] = []
-
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
@@ -42,6 +40,11 @@ class Problem:
         """What the step size depends on."""
         diameter = self.domain.diameter(len(self.w0))
         return {"diameter": diameter, "smoothness": self.smoothness, "sigma_g": self.sigma_g}
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What the role `algorithm` is told of the problem."""
+        return {key: getattr(self, key) for key in ("w0", "loss", "domain", "sigma", "smoothness", "sigma_g")}
 
     def values(self, n: int) -> dict[str, Any]:
         """What an instance derives, for samples of n rows."""

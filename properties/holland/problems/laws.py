@@ -5,8 +5,6 @@ from typing import Any
 
 import rvtheory as rv
 
-__all__: list[str] = []
-
 _OMEGA = math.exp(1.75**2)
 # The variances of the last two are finite, but their third moments are not.
 LAWS = {

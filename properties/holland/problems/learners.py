@@ -16,8 +16,6 @@ from rvtheory.properties.holland import formulas
 from rvtheory.properties.holland.problems.quadratic import Quadratic
 from rvtheory.properties.holland.roles import EXACT
 
-__all__: list[str] = []
-
 LABELS = 10**6
 
 

@@ -16,8 +16,6 @@ from rvtheory.algorithms import Ball, schedule
 from rvtheory.properties.holland import formulas
 from rvtheory.properties.holland.problems.convex import Problem
 
-__all__: list[str] = []
-
 OFFSET = 0.5  # from the ball's centre to w*, in radii
 SHARE = 0.75  # of the start's excess risk, to which n brings the bound
 AFFORDABLE = 1_500_000  # numbers in one sample

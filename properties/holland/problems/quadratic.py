@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,7 @@ import numpy as np
 import rvtheory as rv
 from rvtheory.algorithms import Ball
 from rvtheory.properties.holland.problems.convex import Problem
-
-__all__: list[str] = []
+from rvtheory.properties.holland.problems.normals import standard_normal
 
 # Each noise's default parameter, and the value that it must exceed.
 NOISES = {"normal": (2.2, 0), "lognormal": (1.0, 0), "student": (5.0, 1), "pareto": (5.0, 1)}
@@ -122,3 +122,19 @@ class Quadratic:
             sigma_g=math.sqrt((r + v) * self.spectrum.sum() + r),
             smoothness=1,
         )
+
+
+def on_ball(
+    n: int,
+    d: int,
+    noise: str,
+    parameter: Any,
+    flat: int,
+    mu: float,
+    radius: float,
+    offset: float,
+    backend: str,
+) -> dict[str, Any]:
+    """What an instance derives from every setting of the problem."""
+    normals = partial(standard_normal, backend=backend)
+    return Quadratic(d, noise, parameter, flat, mu, radius, offset, normals=normals).problem().values(n)
