@@ -17,15 +17,17 @@ rng          Reshuffles the rows after each pass, and the blocks of `rgd_lec`.
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rvtheory.algorithms._inputs import Array, non_negative
-from rvtheory.algorithms.boosting import Stacked, _train, partition
-from rvtheory.algorithms.budgeted import Counts, Run, descend, method
-from rvtheory.algorithms.descent import _rows, converged, shuffled
+from rvtheory.algorithms._subprocesses import Stacked, train_each
+from rvtheory.algorithms.boosting import boost, halves, partition
+from rvtheory.algorithms.budgeted import Run, method
+from rvtheory.algorithms.descent import converged, descend, examples, shuffled
 from rvtheory.algorithms.geometry import geometric_median, smallest_ball
 from rvtheory.algorithms.m_estimation import dispersion, m_estimate
 from rvtheory.algorithms.robust_sgd import schedule
@@ -132,7 +134,7 @@ def clipped_sgd(run: Run) -> Array:
 
 @method
 def rv_sgd(run: Run) -> Array:
-    """RV-SGD: Algorithm 1 on last iterates, with the budget shared among the k sub-processes."""
+    """RV-SGD: Algorithm 1 on last iterates. It does not average; `rvtheory.algorithms.rv_sgd` does."""
     return _validated(run, average=False)
 
 
@@ -157,14 +159,14 @@ def rv_sgd_ave_cv(run: Run) -> Array:
 @method
 def median_sgd_ave(run: Run) -> Array:
     """Distance-based boosting: the geometric median of SGD-Ave on k blocks of the whole sample."""
-    w = geometric_median(_candidates(run, run.z, run.n / run.k, average=True))
+    w = geometric_median(_candidates(run))
     return w if run.domain is None else run.domain.project(w)  # against rounding only
 
 
 @method
 def ball_sgd_ave(run: Run) -> Array:
     """Distance-based boosting: of SGD-Ave on k blocks, the result with the nearest majority."""
-    return smallest_ball(_candidates(run, run.z, run.n / run.k, average=True))
+    return smallest_ball(_candidates(run))
 
 
 def _gradients(run: Run, w: Array, z: Array) -> Array:
@@ -173,8 +175,8 @@ def _gradients(run: Run, w: Array, z: Array) -> Array:
 
 
 def _batch(run: Run, gradient: Callable[[Array, Array], Array], size: int) -> Array:
-    step, stops = run.step_for(BATCH_STEPS, size), run.budget(BATCH_STEPS * size) // size
-    return descend(run.w0, gradient, itertools.repeat(run.z), domain=run.domain, step=step, stops=stops)
+    step, stops = run.step_for(BATCH_STEPS, size), [b // size for b in run.budget(BATCH_STEPS * size)]
+    return descend(run.w0, gradient, itertools.repeat(run.z), run.domain, step, stops=stops)
 
 
 def _full_batch(run: Run, estimate: Callable[[Array], Array]) -> Array:
@@ -183,55 +185,52 @@ def _full_batch(run: Run, estimate: Callable[[Array], Array]) -> Array:
 
 
 def _single(run: Run, gradient: Callable[[Array, Array], Array], *, average: bool) -> Array:
-    step, stops = run.step_for(run.n), run.budget(run.n)
-    rows = _rows(run.z, run.w0.shape[-1], int(stops.max()), run.rng)
-    return descend(run.w0, gradient, rows, domain=run.domain, step=step, stops=stops, average=average)
+    rows, step = examples(run.z, run.w0.shape[-1], run.rng), run.step_for(run.n)
+    return descend(run.w0, gradient, rows, run.domain, step, stops=run.budget(run.n), average=average)
 
 
-def _candidates(run: Run, z: Array, m: float, *, average: bool) -> Array:
-    """(budgets, ..., k, d): SGD on k blocks of z, at the step for m rows. Budgets are shared by size."""
-    n, step, loss = z.shape[-2], run.step_for(m), run.loss.guarded()
+def _learner(run: Run, n: int, m: float, *, average: bool) -> Stacked:
+    """SGD on blocks of n rows in all, at the step for m: (budgets, ..., k, d). Budgets are shared by size."""
+    step, gradient = run.step_for(m), run.loss.guarded().gradient
 
     def learn(blocks: Array, streams: Any) -> Array:
         w = np.repeat(run.w0[..., None, :], len(streams), axis=-2)
-        stops: Counts = run.budget(n) * blocks.shape[-2] // n
-        rows = _rows(blocks, w.shape[-1], int(stops.max()), streams)
-        return descend(w, loss.gradient, rows, domain=run.domain, step=step, stops=stops, average=average)
+        stops = [budget * blocks.shape[-2] // n for budget in run.budget(n)]
+        rows = examples(blocks, w.shape[-1], streams)
+        return descend(w, gradient, rows, run.domain, step, stops=stops, average=average)
 
-    return _train(Stacked(learn), z, partition(n, run.k), run.rng.spawn(run.k), n_jobs=1)
+    return Stacked(learn)
+
+
+def _candidates(run: Run) -> Array:
+    learn = _learner(run, run.n, run.n / run.k, average=True)
+    return train_each(learn, run.z, partition(run.n, run.k), run.rng)
 
 
 def _validated(run: Run, *, average: bool) -> Array:
-    if run.n < 2 * run.k:
-        raise ValueError(
-            f"Algorithm 1 needs at least 2k = {2 * run.k} rows, not {run.n}; add rows or lower k"
-        )
-    train, holdout = np.split(run.z, [run.n // 2], axis=-2)
-    candidates = _candidates(run, train, run.n / (2 * run.k), average=average)
-    return _best(candidates, _scores(run, candidates, holdout))
+    train, holdout = halves(run.z, run.k)
+    learn = _learner(run, train.shape[-2], run.n / (2 * run.k), average=average)
+    return _boosted(run, train, holdout, learn, lambda w, z: [run.loss.table(w, z)])
 
 
 def _cross_validated(run: Run, *, average: bool) -> Array:
     if run.k == 1:
         raise ValueError("cross-validation with k=1 leaves no rows to validate on; raise k")
-    candidates = _candidates(run, run.z, run.n / run.k, average=average)
-    scores = [
-        _scores(run, candidates[..., [j], :], np.delete(run.z, block, axis=-2))
-        for j, block in enumerate(partition(run.n, run.k))
-    ]
-    return _best(candidates, np.concatenate(scores, axis=-1))
+
+    def tables(w: Array, z: Array) -> Iterator[Array]:
+        for j, block in enumerate(partition(run.n, run.k)):
+            yield run.loss.table(w[..., [j], :], np.delete(z, block, axis=-2))
+
+    return _boosted(run, run.z, run.z, _learner(run, run.n, run.n / run.k, average=average), tables)
 
 
-def _scores(run: Run, candidates: Array, holdout: Array) -> Array:
-    """(budgets, ..., k), one budget at a time so that a trajectory needs no more memory than its end."""
-    delta0 = schedule(run.delta)[1]
-    scores = np.stack(
-        [run.valid(run.loss.table(w, holdout), sigma=run.sigma, delta=delta0) for w in candidates]
-    )
-    if scores.shape != candidates.shape[:-1] or np.isnan(scores).any():
-        raise ValueError(f"valid gave nan or the wrong shape, {scores.shape[1:]}; reduce the last axis")
-    return scores
+def _boosted(
+    run: Run, train: Array, holdout: Array, learn: Stacked, tables: Callable[[Array, Array], Iterable[Array]]
+) -> Array:
+    """Algorithm 1 at each budget. `tables` are made and scored one at a time, to hold only one in memory."""
+    valid = partial(run.valid, sigma=run.sigma, delta=schedule(run.delta)[1])
 
+    def scores(candidates: Array, z: Array) -> list[Array]:
+        return [np.concatenate([np.atleast_1d(valid(t)) for t in tables(w, z)], axis=-1) for w in candidates]
 
-def _best(candidates: Array, scores: Array) -> Array:
-    return np.take_along_axis(candidates, scores.argmin(axis=-1)[..., None, None], axis=-2)[..., 0, :]
+    return boost(train, holdout, learn=learn, losses=scores, valid=np.stack, k=run.k, rng=run.rng).w

@@ -1,30 +1,26 @@
-"""What the baselines share: one calling convention, and one descent loop that stops at a budget."""
+"""What the baselines share: one calling convention, with a budget of gradients."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rvtheory.algorithms._inputs import Array, count, finite, non_negative
-from rvtheory.algorithms._layout import arranged, inner_loop
-from rvtheory.algorithms.descent import converged, start
+from rvtheory.algorithms.descent import feasible_start
 from rvtheory.algorithms.domains import Domain
 from rvtheory.algorithms.losses import Loss
-from rvtheory.algorithms.robust_sgd import schedule, step_size
+from rvtheory.algorithms.robust_sgd import schedule, step_constants, step_size
 from rvtheory.algorithms.validators import catoni
 
 __all__: list[str] = []
 
-Counts = NDArray[np.int64]
-
 
 @dataclass(frozen=True)
 class Run:
-    """The checked arguments of one call. `budgets` is None or one-dimensional."""
+    """The checked arguments of one call."""
 
     z: Array
     w0: Array
@@ -36,7 +32,7 @@ class Run:
     sigma_g: float | None
     step: float | None
     k: int
-    budgets: Counts | None
+    budgets: list[int] | None
     valid: Callable[..., Array]
     clip: float | None
     rng: np.random.Generator
@@ -45,15 +41,12 @@ class Run:
     def n(self) -> int:
         return self.z.shape[-2]
 
-    def budget(self, default: int) -> Counts:
-        return np.array([default]) if self.budgets is None else self.budgets
+    def budget(self, default: int) -> list[int]:
+        return self.budgets or [default]
 
-    def constants(self, instead: str) -> tuple[float, float, float]:
-        """(Δ, λ, σ_G), from which a setting left out is worked out."""
-        if self.domain is None or self.smoothness is None or self.sigma_g is None:
-            raise ValueError(f"the default {instead} needs domain, smoothness and sigma_g; or give {instead}")
-        diameter = self.domain.diameter(self.w0.shape[-1])
-        return diameter, non_negative("smoothness", self.smoothness), non_negative("sigma_g", self.sigma_g)
+    def constants(self, setting: str) -> Iterable[float]:
+        """Δ, λ and σ_G."""
+        return step_constants(self.w0, self.domain, self.smoothness, self.sigma_g, setting).values()
 
     def step_for(self, steps: float, batch: int = 1) -> float:
         """The step given, or else Theorem 1's for so many steps, each on `batch` rows."""
@@ -62,29 +55,6 @@ class Run:
         diameter, smoothness, sigma_g = self.constants("step")
         noise = sigma_g * math.sqrt(steps / batch)
         return step_size(2, 1, diameter=diameter, smoothness=smoothness, sigma_g=noise)
-
-
-def descend(
-    w: Array,
-    gradient: Callable[[Array, Any], Array],
-    data: Iterable[Any],
-    *,
-    domain: Domain | None,
-    step: float,
-    stops: Counts,
-    average: bool = False,
-) -> Array:
-    """The last iterate, or the mean of w₁, w₂, …, after each number of steps in `stops` (axis 0)."""
-    w = arranged(w, w.shape[-1])
-    project = np.asarray if domain is None else domain.project
-    total, path = np.zeros_like(w), dict.fromkeys(stops.tolist(), w)
-    with inner_loop():
-        for t, rows in enumerate(itertools.islice(data, max(path)), start=1):
-            w = project(w - step * gradient(w, rows))
-            total += w
-            if t in path:
-                path[t] = total / t if average else w
-    return converged(np.stack([path[t] for t in stops]), step)
 
 
 class Method(Protocol):
@@ -118,10 +88,7 @@ def method(rule: Callable[[Run], Array]) -> Method:
         rng: np.random.Generator | int | None = None,
     ) -> Array:
         z = finite("z", z, 2)
-        w0, blocks = start(w0, z, loss, domain), schedule(delta)[0]
-        # The slack admits a start that rounding left just outside the boundary.
-        if domain is not None and not np.allclose(domain.project(w0), w0, rtol=1e-9, atol=1e-9):
-            raise ValueError(f"w0 lies outside {domain}; start from domain.project(w0)")
+        w0, blocks = feasible_start(w0, z, loss, domain), schedule(delta)[0]
         k = blocks if k is None else count("k", k)
         budgets = None if budget is None else _budgets(budget)
         z = np.broadcast_to(z, (*w0.shape[:-1], *z.shape[-2:]))
@@ -137,8 +104,8 @@ def method(rule: Callable[[Run], Array]) -> Method:
     return cast(Method, call)
 
 
-def _budgets(budget: ArrayLike) -> Counts:
+def _budgets(budget: ArrayLike) -> list[int]:
     values = np.atleast_1d(finite("budget", budget))
     if values.ndim > 1 or not values.size or ((values < 0) | (values % 1 > 0) | (values > 2**40)).any():
         raise ValueError(f"budget must be a whole number from 0 to 2**40, or a list of them, not {budget!r}")
-    return values.astype(np.int64)
+    return values.astype(np.int64).tolist()

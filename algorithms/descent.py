@@ -1,6 +1,7 @@
 """Projected stochastic gradient descent: Holland's eq. (4)."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,14 +34,32 @@ def sgd(
     generators gives one to each sample along axis −3. With `domain=None` nothing is projected.
     """
     z, step, passes = floats("z", z, 2), non_negative("step", step), count("passes", passes)
-    w = arranged(start(w0, z, loss, domain), np.shape(w0)[-1])
+    w, steps = start(w0, z, loss, domain), passes * z.shape[-2]
+    rows = examples(z, w.shape[-1], rng)
+    return descend(w, loss.guarded().gradient, rows, domain, step, stops=[steps], average=average)[0]
+
+
+def descend(
+    w: Array,
+    gradient: Callable[[Array, Array], Array],
+    data: Iterable[Array],
+    domain: Domain | None,
+    step: float,
+    *,
+    stops: Sequence[int],
+    average: bool = False,
+) -> Array:
+    """Eq. (4). The last iterate, or the mean of w₁, w₂, …, after each number of steps in `stops` (axis 0)."""
+    w = arranged(w, w.shape[-1])
     project = np.asarray if domain is None else domain.project
-    total, loss = np.zeros_like(w), loss.guarded()
+    total, path = np.zeros_like(w), dict.fromkeys(stops, w)
     with inner_loop():
-        for row in _rows(z, w.shape[-1], passes, rng):
-            w = project(w - step * loss.gradient(w, row))
+        for t, row in enumerate(itertools.islice(data, max(stops)), start=1):
+            w = project(w - step * gradient(w, row))
             total += w
-    return converged(total / (passes * z.shape[-2]) if average else w, step)
+            if t in path:
+                path[t] = total / t if average else w
+    return converged(np.stack([path[t] for t in stops]), step)
 
 
 def start(w0: ArrayLike, z: Array, loss: Loss, domain: Domain | None) -> Array:
@@ -63,26 +82,34 @@ def start(w0: ArrayLike, z: Array, loss: Loss, domain: Domain | None) -> Array:
     return w
 
 
+def feasible_start(w0: ArrayLike, z: Array, loss: Loss, domain: Domain | None) -> Array:
+    """As `start`, for a w₀ in the domain, or one that rounding left just outside its boundary."""
+    w = start(w0, z, loss, domain)
+    slack = 1e-9 * np.abs(w).max(axis=-1, keepdims=True, initial=1)
+    if domain is not None and (np.abs(domain.project(w) - w) > slack).any():
+        raise ValueError(f"w0 lies outside {domain}; start from domain.project(w0)")
+    return w
+
+
 def converged(w: Array, step: float) -> Array:
     if not np.isfinite(w).all():
         raise ValueError(f"SGD left the finite numbers at step={step:g}; lower it, or check the gradient")
     return w
 
 
-def _rows(z: Array, d: int, passes: int, rng: Randomness) -> Iterator[Array]:
-    """The examples of each step, (..., p)."""
+def examples(z: Array, d: int, rng: Randomness) -> Iterator[Array]:
+    """The example of each step, (..., p), without end: one pass in order, then reshuffled passes."""
     for t in range(0, z.shape[-2], _STEPS):
         rows = z[..., t : t + _STEPS, :]
         if not np.isfinite(rows).all():  # checked here, on their way into the cache
             finite("z", z)
         yield from _steps(rows, d)
-    if passes > 1:
-        rng = rng if isinstance(rng, list) else np.random.default_rng(rng)
-        batch = np.ix_(*map(range, z.shape[:-1]))[:-1]
-        for _ in range(passes - 1):
-            order = shuffled(z.shape[:-1], rng)
-            for t in range(0, z.shape[-2], _STEPS):
-                yield from _steps(z[(*batch, order[..., t : t + _STEPS])], d)
+    rng = rng if isinstance(rng, list) else np.random.default_rng(rng)
+    batch = np.ix_(*map(range, z.shape[:-1]))[:-1]
+    while True:
+        order = shuffled(z.shape[:-1], rng)
+        for t in range(0, z.shape[-2], _STEPS):
+            yield from _steps(z[(*batch, order[..., t : t + _STEPS])], d)
 
 
 def _steps(rows: Array, d: int) -> list[Array]:

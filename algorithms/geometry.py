@@ -1,11 +1,11 @@
 """Two robust centres of a few points in ℝᵈ. Points are (..., k, d) and the centre is (..., d)."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from rvtheory.algorithms._inputs import Array, finite
 
 __all__ = ["geometric_median", "smallest_ball"]
-
-Array = NDArray[np.float64]
 
 # In units of the points' median spread: nearer than NEAR is the same place, and beyond FAR only
 # a point's direction matters. Squares of both are well inside the range of a float.
@@ -15,7 +15,7 @@ ROUNDING = 1e-15  # of the centre, relative to its size
 
 def smallest_ball(points: ArrayLike) -> Array:
     """The point whose ball must be smallest to hold more than half of the points; the first, in a tie."""
-    x = _checked(points)
+    x = finite("points", points, 2)
     k = x.shape[-2]
     distances = [np.hypot.reduce(x - x[..., [j], :], axis=-1, initial=0) for j in range(k)]
     best = np.sort(distances, axis=-1)[..., k // 2].argmin(axis=0)
@@ -28,7 +28,7 @@ def geometric_median(points: ArrayLike) -> Array:
     It is unique unless the points are collinear and even in number: then this is the midpoint of the
     middle two. Accuracy is relative to the spread of the central half, however far the rest are.
     """
-    x = _checked(points)
+    x = finite("points", points, 2)
     centre = np.median(x, axis=-2, keepdims=True)
     reach = np.abs(x - centre).max(axis=-1, keepdims=True)
     spread = np.quantile(reach, 0.5, axis=-2, keepdims=True, method="lower")
@@ -88,12 +88,3 @@ def _norm(x: Array) -> Array:
 
 def _ratio(top: Array, bottom: Array) -> Array:
     return top / np.where(bottom > 0, bottom, np.inf)
-
-
-def _checked(points: ArrayLike) -> Array:
-    x = np.asarray(points, dtype=float)
-    if x.ndim < 2 or 0 in x.shape[-2:]:
-        raise ValueError(f"points has shape {x.shape}; pass (..., k, d) with k and d at least 1")
-    if not np.isfinite(x).all():
-        raise ValueError(f"points holds {x[~np.isfinite(x)][0]}; pass finite coordinates")
-    return x

@@ -1,16 +1,17 @@
-"""Algorithm 1 (RV-SGDAve, RV-SGD), with Theorem 1's k, δ₀ and step size."""
+"""Algorithm 1 (RV-SGDAve) with Theorem 1's k, δ₀ and step size."""
 
 import decimal
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rvtheory.algorithms._inputs import Array, count, floats, level, non_negative
-from rvtheory.algorithms.boosting import Selection, Stacked, boost
-from rvtheory.algorithms.descent import sgd, start
+from rvtheory.algorithms._subprocesses import sub_process
+from rvtheory.algorithms.boosting import Selection, boost, halves
+from rvtheory.algorithms.descent import feasible_start, sgd
 from rvtheory.algorithms.domains import Domain
 from rvtheory.algorithms.losses import Loss
 from rvtheory.algorithms.validators import catoni
@@ -61,57 +62,34 @@ def rv_sgd(
     n_jobs: int = 1,
     rng: np.random.Generator | int | None = None,
 ) -> Array:
-    """Algorithm 1: SGD on k blocks of the first half of z, (..., n, p); the second half picks one.
+    """RV-SGDAve: averaged SGD on k blocks of the first half of z, (..., n, p); the second half picks one.
 
+    This function averages the iterates by default; `baselines.rv_sgd` (the paper's RV-SGD) does not.
     Theorem 1 needs bounds over the domain: `sigma` on the loss's standard deviation, `sigma_g` on the
     gradient's, and `smoothness` on the risk's. It does not cover your own `step` or `k`, several
-    `passes`, or `average=False` (RV-SGD). `valid(x, sigma=, delta=)` runs at level δ₀.
+    `passes`, or `average=False`. `boost` has Algorithm 1's lines; this gives it Theorem 1's inputs.
     """
     z = floats("z", z, 2)
-    w0, k, delta0, step = settings(z, w0, loss, domain, delta, smoothness, sigma_g, step, k)
-    half = z.shape[-2] // 2
-    train, holdout = z[..., :half, :], z[..., half:, :]
+    w0 = feasible_start(w0, z, loss, domain)  # ŵ₀ ∈ W
+    default_k, delta0 = schedule(delta)  # k = ⌈ln(1/δ₀)⌉
+    k = default_k if k is None else count("k", k)
+    train, holdout = halves(z, k)  # Zₙ and Z′ₙ
+    if step is None:  # α = 1/(λ + 1/a)
+        step = step_size(z.shape[-2], k, **step_constants(w0, domain, smoothness, sigma_g))
+    step = non_negative("step", step)
 
-    def learn(block: Array, rng: Any) -> Array:
-        w = w0[..., None, :] if isinstance(rng, list) else w0
-        return learner(
-            block, w0=w, loss=loss, domain=domain, step=step, average=average, passes=passes, rng=rng
+    learn = sub_process(learner, w0, loss=loss, domain=domain, step=step, average=average, passes=passes)
+    score = partial(valid, sigma=sigma, delta=delta0)  # Valid, at level δ₀
+    return booster(train, holdout, learn=learn, losses=loss.table, valid=score, k=k, n_jobs=n_jobs, rng=rng).w
+
+
+def step_constants(
+    w0: Array, domain: Domain | None, smoothness: float | None, sigma_g: float | None, setting: str = "step"
+) -> dict[str, float]:
+    """Δ, λ and σ_G, from which a `setting` that was left out is worked out."""
+    if domain is None or smoothness is None or sigma_g is None:
+        raise ValueError(
+            f"the default {setting} needs domain, smoothness and sigma_g; give all three, or {setting}"
         )
-
-    return booster(
-        train,
-        holdout,
-        learn=Stacked(learn) if learner is sgd else learn,
-        losses=loss.table,
-        valid=lambda losses: valid(losses, sigma=sigma, delta=delta0),
-        k=k,
-        n_jobs=n_jobs,
-        rng=rng,
-    ).w
-
-
-def settings(
-    z: Array,
-    w0: ArrayLike,
-    loss: Loss,
-    domain: Domain | None,
-    delta: float,
-    smoothness: float | None,
-    sigma_g: float | None,
-    step: float | None,
-    k: int | None,
-) -> tuple[Array, int, float, float]:
-    """Algorithm 1's (w₀, k, δ₀, step), checked, with Theorem 1's values for those left None."""
-    n, w = z.shape[-2], start(w0, z, loss, domain)
-    # The slack admits a start that rounding left just outside the boundary.
-    if domain is not None and np.abs(domain.project(w) - w).max(initial=0) > 1e-9 * np.abs(w).max(initial=1):
-        raise ValueError(f"w0 lies outside {domain}; start from domain.project(w0)")
-    blocks, delta0 = schedule(delta)
-    k = blocks if k is None else count("k", k)
-    if n < 2 * k:
-        raise ValueError(f"Algorithm 1 needs at least 2k = {2 * k} rows, not {n}; add rows or raise delta")
-    if step is None:
-        if domain is None or smoothness is None or sigma_g is None:
-            raise ValueError("Theorem 1's step needs domain, smoothness and sigma_g; give all three, or step")
-        step = step_size(n, k, diameter=domain.diameter(w.shape[-1]), smoothness=smoothness, sigma_g=sigma_g)
-    return w, k, delta0, non_negative("step", step)
+    constants = {"diameter": domain.diameter(w0.shape[-1]), "smoothness": smoothness, "sigma_g": sigma_g}
+    return {name: non_negative(name, value) for name, value in constants.items()}

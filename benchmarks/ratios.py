@@ -15,7 +15,7 @@ from benchmarks import peers
 from benchmarks.measure import Row, best, quadratic, ratio
 from rvtheory import algorithms
 from rvtheory.algorithms import SQUARE, Ball
-from rvtheory.properties.holland.problems.normals import standard_normal
+from rvtheory.properties._normals import standard_normal
 from rvtheory.properties.holland.problems.quadratic import Quadratic
 
 BACKENDS: dict[str, Any] = {"numpy": algorithms}

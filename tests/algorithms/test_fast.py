@@ -61,7 +61,7 @@ def test_rv_sgd_against_numpy(shape, change):
 
 def test_the_common_case_does_not_fall_back(monkeypatch):
     monkeypatch.setattr("rvtheory.algorithms.validators.solve", None)
-    monkeypatch.setattr("rvtheory.algorithms.descent._rows", None)
+    monkeypatch.setattr("rvtheory.algorithms.descent.examples", None)
     monkeypatch.setattr(type(SQUARE), "table", None)
     assert fast.rv_sgd(sample(5, 400, 4), w0=np.zeros(3), **RUN).shape == (5, 3)
 
@@ -76,13 +76,6 @@ def test_bad_data_is_refused(row, column, bad):
         fast.rv_sgd(z, w0=[0], **RUN)
     with pytest.raises(ValueError, match=rf"x has {bad} at index \({column}, {row}\)"):
         fast.catoni(z.T, sigma=1, delta=0.1)
-
-
-@pytest.mark.parametrize("bits", [np.random.SFC64, np.random.PCG64])
-def test_uniform_against_numpy(bits):
-    rng, out = np.random.Generator(bits(0)), np.empty(1000)
-    fast.uniform(rng, out)
-    np.testing.assert_array_equal([*out, rng.random()], np.random.Generator(bits(0)).random(1001))
 
 
 def test_without_numba_the_error_names_the_extra():

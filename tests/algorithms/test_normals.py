@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rvtheory.properties.holland.problems.normals import standard_normal
+from rvtheory.properties._normals import standard_normal
 
 
 def generator():
@@ -30,3 +30,10 @@ def test_the_backends_draw_the_same_bits():
     pytest.importorskip("numba")
     ours, compiled = (standard_normal(generator(), (3, 20_001), name) for name in ("numpy", "numba"))
     np.testing.assert_array_equal(ours, compiled)
+
+
+@pytest.mark.parametrize("bits", [np.random.SFC64, np.random.PCG64])
+def test_uniform_against_numpy(bits):
+    rng, out = np.random.Generator(bits(0)), np.empty(1000)
+    pytest.importorskip("rvtheory.properties._normals_numba").uniform(rng, out)
+    np.testing.assert_array_equal([*out, rng.random()], np.random.Generator(bits(0)).random(1001))

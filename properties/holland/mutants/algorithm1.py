@@ -10,11 +10,13 @@ from rvtheory.algorithms import (
     Ball,
     Box,
     Loss,
+    _subprocesses,
     boost,
+    boosting,
     catoni,
+    descent,
     huber,
     partition,
-    robust_sgd,
     rv_sgd,
     schedule,
     sgd,
@@ -46,7 +48,7 @@ def _edit(name: str, claims: str, function: Any, old: str, new: str, **more: Any
 
 _CHOICE = "np.argmin(scores, axis=-1)"
 _FIRST, _WORST = f"0 * {_CHOICE}", "np.argmax(scores, axis=-1)"
-_STEP = "step * loss.gradient(w, row)"
+_STEP = "step * gradient(w, row)"
 _DEEP = {"profile": "deep", "instance": "stalling"}
 
 ALGORITHM = [
@@ -57,9 +59,15 @@ ALGORITHM = [
     _edit("the step is tuned to n, not n/2k", "step-size algorithm1", step_size, "n / (2 * k)", "n"),
     _edit("σ_G² for σ_G in the step", "step-size", step_size, "sigma_g * math", "sigma_g**2 * math"),
     _edit("validation at δ, not δ₀", "algorithm1", rv_sgd, "delta=delta0", "delta=delta"),
-    _edit("the halves overlap", "algorithm1", rv_sgd, "z[..., half:, :]", "z[..., half - 1 :, :]"),
+    _edit(
+        "the halves overlap",
+        "algorithm1",
+        rv_sgd,
+        "(train, holdout,",
+        "(train, z[..., z.shape[-2] // 2 - 1 :, :],",
+    ),
     _edit("rv_sgd drops `average`", "algorithm1", rv_sgd, "average=average", "average=True"),
-    _edit("n = 2k is refused", "algorithm1.refusals", robust_sgd.settings, "n < 2 * k", "n <= 2 * k"),
+    _edit("n = 2k is refused", "algorithm1.refusals", boosting.halves, "< 2 * k", "<= 2 * k"),
 ]
 BOOSTER = [
     _edit("the booster picks candidate 0", "lemma2 lemma2.regret", boost, _CHOICE, _FIRST),
@@ -84,26 +92,34 @@ BOOSTER = [
     _edit(
         "the sub-processes share one random stream",
         "workers lemma2 lemma2.good-candidate",
-        boost,
+        _subprocesses.train_each,
         "np.random.default_rng(rng).spawn(len(blocks))",
         "[np.random.default_rng(s) for s in [np.random.default_rng(rng).integers(2**32)] * len(blocks)]",
     ),
 ]
 DESCENT = [
-    _edit("no projection", "sgd.feasible theorem1", sgd, "else domain.project", "else np.asarray"),
-    _edit("no averaging", "sgd.identity sgd.known", sgd, "if average else w", "if False else w"),
+    _edit(
+        "no projection", "sgd.feasible theorem1", descent.descend, "else domain.project", "else np.asarray"
+    ),
+    _edit("no averaging", "sgd.identity sgd.known", descent.descend, "if average else w", "if False else w"),
     _edit(
         "the last iterate is averaged",
         "sgd.identity sgd.recursion",
-        sgd,
+        descent.descend,
         "if average else w",
         "if True else w",
     ),
-    _edit("the sum includes w₀", "sgd.known sgd.identity", sgd, "np.zeros_like(w)", "w.copy()"),
-    _edit("the average is over one pass", "sgd.passes sgd.known", sgd, "passes * z.shape[-2]", "z.shape[-2]"),
-    _edit("SGD climbs", "sgd lemma2", sgd, _STEP, f"-{_STEP}"),
-    _edit("SGD takes half steps", "sgd sgd.recursion", sgd, _STEP, f"0.5 * {_STEP}"),
-    _edit("the passes ignore the seed", "sgd.passes", sgd, "passes, rng)", "passes, 0)"),
+    _edit("the sum includes w₀", "sgd.known sgd.identity", descent.descend, "np.zeros_like(w)", "w.copy()"),
+    _edit(
+        "the average is over one pass",
+        "sgd.passes sgd.known",
+        sgd,
+        ")[0]",
+        ")[0] * (passes if average else 1)",
+    ),
+    _edit("SGD climbs", "sgd lemma2", descent.descend, _STEP, f"-{_STEP}"),
+    _edit("SGD takes half steps", "sgd sgd.recursion", descent.descend, _STEP, f"0.5 * {_STEP}"),
+    _edit("the passes ignore the seed", "sgd.passes", sgd, "[-1], rng)", "[-1], 0)"),
     _edit("Huber's loss has a jump", "sgd.losses", huber, "slope(p, y) / 2", "(p - y) / 2"),
     _edit(
         "a user's loss is tabled in reverse",
@@ -177,7 +193,7 @@ BACKENDS = [
     rv.Mutant(
         "the backends' steps differ by a millionth",
         claims=["holland.backend.rv-sgd"],
-        edit=(sgd, "step * loss.gradient", "1.000001 * step * loss.gradient"),
+        edit=(sgd, "domain, step, stops", "domain, 1.000001 * step, stops"),
         profile="numba",
     ),
 ]

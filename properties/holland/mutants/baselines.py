@@ -5,7 +5,7 @@ from typing import Any
 
 import rvtheory as rv
 from rvtheory.algorithms import baselines as b
-from rvtheory.algorithms import budgeted, geometry
+from rvtheory.algorithms import boost, budgeted, descent, geometry
 
 __all__ = ["MUTANTS"]
 
@@ -23,7 +23,7 @@ MUTANTS = [
     edit("lec-takes-the-worst-block", "rgd_lec outlier", b.rgd_lec, "(run.k - 1) // 2", "-1"),
     edit("lec-keeps-its-blocks", "rgd_lec.blocks", b.rgd_lec, "run.rng)", "run.rng) * 0 + np.arange(run.n)"),
     edit("sgd-averages", "sgd", b.sgd, "average=False", "average=True"),
-    edit("average-counts-the-start", "sgd_ave", budgeted.descend, "np.zeros_like(w)", "w.copy()"),
+    edit("average-counts-the-start", "sgd_ave", descent.descend, "np.zeros_like(w)", "w.copy()"),
     edit(
         "clips-each-coordinate",
         "clipped_sgd",
@@ -31,17 +31,17 @@ MUTANTS = [
         "np.hypot.reduce(g, axis=-1, keepdims=True, initial=0)",
         "abs(g)",
     ),
-    edit("picks-the-worst", "rv_sgd rv_sgd_ave outlier", b._best, "argmin", "argmax"),
+    edit("picks-the-worst", "rv_sgd rv_sgd_ave outlier", boost, "argmin", "argmax"),
     edit(
-        "validates-on-training-rows", "rv_sgd_ave", b._validated, "candidates, holdout", "candidates, train"
+        "validates-on-training-rows", "rv_sgd_ave", b._validated, "run, train, holdout", "run, train, train"
     ),
-    edit("validates-at-delta", "rv_sgd", b._scores, "schedule(run.delta)[1]", "run.delta"),
+    edit("validates-at-delta", "rv_sgd", b._boosted, "schedule(run.delta)[1]", "run.delta"),
     edit(
         "cv-scores-its-own-block",
         "rv_sgd_cv rv_sgd_ave_cv",
         b._cross_validated,
-        "np.delete(run.z, block, axis=-2)",
-        "run.z[..., block, :]",
+        "np.delete(z, block, axis=-2)",
+        "z[..., block, :]",
     ),
     edit(
         "median-takes-the-mean",
@@ -50,14 +50,18 @@ MUTANTS = [
         "geometric_median(",
         "(lambda x: x.mean(-2))(",
     ),
-    edit("ball-on-last-iterates", "ball_sgd_ave", b.ball_sgd_ave, "average=True", "average=False"),
-    edit("stops-after-one-pass", "passes budget", b._single, "int(stops.max())", "1"),
-    edit("batch-overspends", "budget", b._batch, "size) // size", "size) // size + 1"),
-    edit("each-block-spends-it-all", "budget", b._candidates, " * blocks.shape[-2] // n", ""),
-    edit("no-projection", "feasible", budgeted.descend, "else domain.project", "else np.asarray"),
+    edit("ball-on-last-iterates", "ball_sgd_ave", b._candidates, "average=True", "average=False"),
     edit(
-        "trajectory-is-sorted", "trajectory", budgeted.descend, "for t in stops]", "for t in sorted(stops)]"
+        "stops-after-one-pass",
+        "passes budget",
+        b._single,
+        "run.budget(run.n)",
+        "[min(b, run.n) for b in run.budget(run.n)]",
     ),
+    edit("batch-overspends", "budget", b._batch, "b // size", "b // size + 1"),
+    edit("each-block-spends-it-all", "budget", b._learner, " * blocks.shape[-2] // n", ""),
+    edit("no-projection", "feasible", descent.descend, "else domain.project", "else np.asarray"),
+    edit("trajectory-is-sorted", "trajectory", descent.descend, "for t in stops]", "for t in sorted(stops)]"),
     edit("takes-negative-budgets", "refusals", budgeted._budgets, "(values < 0) | ", ""),
     edit(
         "median-is-coordinatewise",

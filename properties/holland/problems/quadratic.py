@@ -10,8 +10,8 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import Ball
+from rvtheory.properties._normals import standard_normal
 from rvtheory.properties.holland.problems.convex import Problem
-from rvtheory.properties.holland.problems.normals import standard_normal
 
 # Each noise's default parameter, and the value that it must exceed.
 NOISES = {"normal": (2.2, 0), "lognormal": (1.0, 0), "student": (5.0, 1), "pareto": (5.0, 1)}

@@ -1,11 +1,10 @@
 """Normal variates in bulk. Drawing is most of a trial's cost, and this takes half of NumPy's time."""
 
+import importlib
 import math
 
 import numpy as np
 from numpy.typing import NDArray
-
-from rvtheory.properties.holland.definitions.backend import compiled
 
 __all__: list[str] = []
 
@@ -18,7 +17,8 @@ def standard_normal(rng: np.random.Generator, shape: tuple[int, ...], backend: s
     The sine and cosine come from the tangent t of the half angle, which NumPy vectorises:
     r·sin = 2rt/(1 + t²) and r·cos = 2r/(1 + t²) − r.
     """
-    size, fast = math.prod(shape), compiled() if backend == "numba" else None
+    size = math.prod(shape)
+    fast = importlib.import_module(f"{__name__}_numba") if backend == "numba" else None
     uniform, finish = (fast.uniform, fast.box_muller) if fast else (_uniform, _box_muller)
     out = np.empty(size + size % 2)
     for start in range(0, size, _BLOCK):
