@@ -1,4 +1,4 @@
-"""The import rules of docs/architecture.md, and the package as it is installed."""
+"""What import-linter cannot say about the layout, and the package as it is installed."""
 
 import ast
 import os
@@ -30,27 +30,22 @@ def within(name, *packages):
     return any(f"{name}.".startswith(f"{package}.") for package in packages)
 
 
-def test_algorithms_import_nothing_else_of_ours():
+def test_algorithms_need_only_numerical_libraries():
     allowed = ("numpy", "scipy", "joblib", "rvtheory.algorithms", *sys.stdlib_module_names)
     stray = [(file, name) for file, name in imports("algorithms") if not within(name, *allowed)]
     assert [(file, name) for file, name in stray if not (file == "fast.py" and within(name, "numba"))] == []
 
 
-@pytest.mark.parametrize("folder", ["properties", "examples"])
-def test_claims_use_only_the_public_names_of_the_checker(folder):
-    public = (
-        "rvtheory.algorithms",
-        "rvtheory.properties",
-        *(f"rvtheory.{name}" for name in rvtheory.__all__),
-    )
-    ours = [(file, name) for file, name in imports(folder) if name.startswith("rvtheory.")]
+def test_examples_use_only_public_names():
+    public = ("rvtheory.algorithms", *(f"rvtheory.{name}" for name in rvtheory.__all__))
+    ours = [(file, name) for file, name in imports("examples") if name.startswith("rvtheory.")]
     assert [(file, name) for file, name in ours if not within(name, *public)] == []
 
 
-def test_the_checker_knows_no_paper():
-    assert [
-        pair for pair in imports("rvtheory") if within(pair[1], "rvtheory.algorithms", "rvtheory.properties")
-    ] == []
+def test_the_top_of_the_checker_holds_only_entry_files_and_packages():
+    top = ROOT / "rvtheory"
+    assert {path.name for path in top.glob("*.py")} <= {"__init__.py", "check.py", "verify.py"}
+    assert all((path.parent / "__init__.py").is_file() for path in top.glob("*/*.py"))
 
 
 @pytest.mark.parametrize(
