@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from rvtheory._base.errors import UsageError, suggest
 from rvtheory._base.options import BACKENDS, PROFILES
+from rvtheory._base.text import printable
 
 __all__ = ["main"]
 
@@ -108,8 +109,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         return execute(args, words)
     except UsageError as error:
-        from rvtheory._views.wording import printable
-
         print(f"rvtheory: error: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -1,11 +1,13 @@
-"""The exceptions, under one root."""
+"""The exceptions. Those that reach a user are under `Error`; the others never leave the checker."""
 
 import difflib
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 
 class Error(Exception):
-    """The root of every exception that rvtheory raises."""
+    """The root of the public exceptions."""
 
 
 class UsageError(Error, ValueError):
@@ -16,8 +18,36 @@ class Violation(Error, AssertionError):
     """Raise this in a claim's function for an outright failure; it refutes the claim."""
 
 
+@dataclass(eq=False)
+class SubjectFailure(Violation):
+    """A subject raised, exited or returned NaN when it was called on `inputs`."""
+
+    message: str
+    inputs: Any
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(eq=False)
 class Hang(BaseException):
     """A subject ran past its time. Not an Exception, so that neither it nor Hypothesis retries."""
+
+    message: str
+    inputs: Any
+
+
+@dataclass(eq=False)
+class Failed(Exception):
+    """An outright failure, which refutes the claim. `hung`: the subject hung, or ended its process."""
+
+    message: str
+    inputs: Any = None
+    hung: bool = False
+
+
+class Stopped(Exception):
+    """The run was interrupted, or its workers were lost."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

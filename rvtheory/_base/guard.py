@@ -40,7 +40,7 @@ def hang_message(who: str, seconds: float) -> str:
     return f"{who} did not return within {seconds:g} s (--timeout allows it longer)"
 
 
-def limited(call: Callable[[], Any], seconds: float | None, who: str, inputs: Any = None) -> Any:
+def call_with_timeout(call: Callable[[], Any], seconds: float | None, who: str, inputs: Any = None) -> Any:
     """The result of `call()`, or Hang after `seconds`."""
     if seconds is None or _state.inside:
         return call()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rvtheory._base.errors import Hang, UsageError, describe, suggest
-from rvtheory._base.guard import limited
+from rvtheory._base.guard import call_with_timeout
 
 IMPORT_SECONDS = 60
 
@@ -43,19 +43,19 @@ def load_file(path: str) -> types.ModuleType:
 
 
 def resolve(spec: str) -> Any:
-    where, colon, attribute = spec.rpartition(":")
-    if not (colon and where and attribute):
+    home, colon, attribute = spec.rpartition(":")
+    if not (colon and home and attribute):
         raise UsageError(f"{spec!r} names no function; write pkg.mod:function or file.py:function")
-    if where.endswith(".py"):
-        found: Any = load_file(where)
+    if home.endswith(".py"):
+        found: Any = load_file(home)
     else:
-        if where not in sys.modules and os.getcwd() not in sys.path:
+        if home not in sys.modules and os.getcwd() not in sys.path:
             sys.path.append(os.getcwd())
-        found = _importing(where, lambda: importlib.import_module(where))
+        found = _importing(home, lambda: importlib.import_module(home))
     for part in attribute.split("."):
         if not hasattr(found, part):
             public = [name for name in dir(found) if not name.startswith("_")]
-            raise UsageError(f"{where} has no {attribute!r}; {suggest(part, public)}")
+            raise UsageError(f"{home} has no {attribute!r}; {suggest(part, public)}")
         found = getattr(found, part)
     return found
 
@@ -80,7 +80,7 @@ def _execute(path: str, source: str) -> types.ModuleType:
 
 def _importing(what: str, run: Callable[[], types.ModuleType]) -> types.ModuleType:
     try:
-        module: types.ModuleType = limited(run, IMPORT_SECONDS, what)
+        module: types.ModuleType = call_with_timeout(run, IMPORT_SECONDS, what)
     except UsageError as error:
         raise UsageError(f"{what}: {error}") from None
     except Hang:

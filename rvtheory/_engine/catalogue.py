@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 import sys
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
@@ -38,7 +38,7 @@ class Catalogue:
 
     def collect(self, module: ModuleType) -> None:
         self.short_names |= getattr(module, "SHORT_NAMES", {})
-        for item in _members(module):
+        for item in _members(vars(module)):
             _homes.setdefault(item, (module.__name__, type(item), item.name, None))
             if isinstance(item, Claim):
                 self.add(item)
@@ -105,14 +105,18 @@ def _published() -> list[tuple[str, str]]:
     return sorted((name, target) for target, name in found.items())
 
 
-def _members(module: ModuleType) -> Iterator[Claim | Mutant]:
-    for name, value in list(vars(module).items()):
+def claims_in(namespace: Mapping[str, Any]) -> list[Claim]:
+    return [item for item in _members(namespace) if isinstance(item, Claim)]
+
+
+def _members(namespace: Mapping[str, Any]) -> Iterator[Claim | Mutant]:
+    for name, value in list(namespace.items()):
         items: Iterable[Any] = value if isinstance(value, list | tuple) else [value]
         yield from (item for item in items if isinstance(item, Claim | Mutant) and not name.startswith("_"))
 
 
 def _at_home(module: str, kind: type, name: str, index: int | None) -> Any:
-    members = _members(sys.modules.get(module) or importlib.import_module(module))
+    members = _members(vars(sys.modules.get(module) or importlib.import_module(module)))
     item: Any = next(member for member in members if isinstance(member, kind) and member.name == name)
     return item if index is None else item.instances[index]
 

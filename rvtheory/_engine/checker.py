@@ -1,86 +1,77 @@
-"""One case to its verdict, by the method that suits its kind."""
+"""One case to its verdict. The claim's kind checks it, unless it is inapplicable or vacuous."""
 
 import time
 from dataclasses import replace
+from numbers import Integral
 
-from rvtheory._base import codec
-from rvtheory._engine.vacuity import bites_from, why_vacuous
-from rvtheory._kinds.comparison import check_comparison
-from rvtheory._kinds.expectation import check_expectation
-from rvtheory._kinds.probability import check_probability
-from rvtheory._model.case import Case, Recipe, bind, is_strategy, show_assumption
+from rvtheory._base.errors import Failed, UsageError
+from rvtheory._kinds.kind import kind_of
+from rvtheory._model import names
+from rvtheory._model.case import Case, show_assumption
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.measure import fixed_bound
-from rvtheory._sampling.trials import Failed
 from rvtheory._workers.bench import Bench
 
-SAMPLED = {
-    "high-probability": check_probability,
-    "expectation": check_expectation,
-    "comparison": check_comparison,
-}
-LONGEST_EVIDENCE = 200_000
+LARGEST_N = 10**18
 
 
 def check_case(case: Case, bench: Bench) -> list[Result]:
-    start = time.perf_counter()
+    start, method = time.perf_counter(), kind_of(case.claim).method(case)
     replaced = {role for role, subject in case.subjects.items() if subject.replaced}
     if case.broken:
         broken = "; ".join(show_assumption(case, label) for label in case.broken)
-        results = [case.result(Verdict.INAPPLICABLE, _method(case), detail=f"not met: {broken}")]
+        results = [case.result(Verdict.INAPPLICABLE, method, detail=f"not met: {broken}")]
     elif stuck := replaced & bench.hung:
         detail = f"not run, because {min(stuck)} hung or ended its process in another check"
-        results = [case.result(Verdict.INCONCLUSIVE, _method(case), detail=detail)]
+        results = [case.result(Verdict.INCONCLUSIVE, method, detail=detail)]
     else:
-        results = _evaluate(case, bench)
+        try:
+            results = _evaluate(case, bench)
+        except Failed as failed:
+            results = [case.refutation(failed, method)]
         bench.hung |= replaced if any(result.evidence.get("hung") for result in results) else set()
     seconds = (time.perf_counter() - start) / len(results)
     return [replace(result, seconds=round(seconds, 4)) for result in results]
 
 
+def why_vacuous(case: Case) -> str | None:
+    """With an unspecified constant the check is still made, to fit it."""
+    return None if case.unspecified else kind_of(case.claim).why_vacuous(case)
+
+
 def _evaluate(case: Case, bench: Bench) -> list[Result]:
-    try:
-        if case.claim.kind not in SAMPLED:
-            return list(bench.call(_check_whole, case.recipe, case.where))
-        if (reason := why_vacuous(case)) is None:
-            return [SAMPLED[case.claim.kind](case, bench)]
-        result = case.result(Verdict.VACUOUS, _method(case), {"bound": fixed_bound(case)})
-        if case.options.trials is not None:
-            result = SAMPLED[case.claim.kind](case, bench)
-            if result.verdict == Verdict.REFUTED:  # so the stated ceiling is wrong
-                return [result]
-    except Failed as failed:
-        message, inputs, hung = failed.args
-        stored = codec.encode(inputs)
-        evidence = (
-            {"call": codec.decode(stored, lenient=True)}
-            if inputs and len(str(stored)) < LONGEST_EVIDENCE
-            else {}
-        )
-        evidence |= {"hung": True} if hung else {}
-        return [
-            case.result(
-                Verdict.REFUTED, _method(case), trials=1, failures=1, detail=message, evidence=evidence
-            )
-        ]
+    kind = kind_of(case.claim)
+    if (reason := why_vacuous(case)) is None:
+        return kind.check(case, bench)
+    result = case.result(Verdict.VACUOUS, kind.method(case), {"bound": fixed_bound(case)})
+    if case.options.trials is not None:
+        [result] = kind.check(case, bench)
+        if result.verdict == Verdict.REFUTED:  # so the stated ceiling is wrong
+            return [result]
     values = {key: value for key, value in result.values.items() if key != "trials_needed"}
-    if (n := bites_from(case)) is not None:
+    if (n := _bites_from(case)) is not None:
         reason, values = f"{reason}; it bites from n = {n:,}", values | {"bites_from": n}
     return [replace(result, verdict=Verdict.VACUOUS, detail=reason, values=values)]
 
 
-def _check_whole(recipe: Recipe) -> list[Result]:
-    """A task. It binds the recipe itself, as strategies travel badly between processes."""
-    if recipe.claim.kind == "symbolic":
-        from rvtheory._kinds.symbolic import check_symbolic
+def _bites_from(case: Case) -> int | None:
+    """The sample size from which the bound says something, if there is one."""
+    if names.SIZE not in case.recipe.instance.parameters or not isinstance(case.values[names.SIZE], Integral):
+        return None
 
-        return check_symbolic(bind(recipe))
-    from rvtheory._kinds.for_all import check_property
+    def bites(n: int) -> bool:
+        try:
+            larger = case.changed(n=n)
+            return not why_vacuous(larger) if not larger.broken or n % 2 == 0 else bites(n + 1)
+        except UsageError:
+            return False
 
-    return [check_property(bind(recipe))]
-
-
-def _method(case: Case) -> str:
-    if case.claim.kind == "for-all":
-        return "property" if any(map(is_strategy, case.values.values())) else "exact"
-    return "symbolic" if case.claim.kind == "symbolic" else "monte-carlo"
+    low = high = max(1, int(case.values[names.SIZE]))
+    while not bites(high):
+        low, high = high, high * 16
+        if high > LARGEST_N:
+            return None
+    while high - low > max(1, high // 10**6):
+        middle = (low + high) // 2
+        low, high = (low, middle) if bites(middle) else (middle, high)
+    return high

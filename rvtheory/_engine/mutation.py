@@ -2,26 +2,29 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import Options, versions
 from rvtheory._engine.checker import check_case
-from rvtheory._engine.plan import Request, Selection, instances
+from rvtheory._engine.plan import Request, Scope, instances
 from rvtheory._engine.runner import side_by_side
-from rvtheory._model.case import Recipe, bind
+from rvtheory._kinds.kind import kind_of
+from rvtheory._model.case import bind
 from rvtheory._model.claim import Claim
 from rvtheory._model.mutant import Mutant, applied
-from rvtheory._model.result import Result, Results, Verdict
+from rvtheory._model.recipe import Recipe
+from rvtheory._model.result import Result, Results, Run, Verdict
 from rvtheory._workers.bench import Bench
 from rvtheory._workers.pool import Pool
 
 
-def run_mutants(selection: Selection, options: Options, bench: Bench) -> Results:
+def run_mutants(scope: Scope, options: Options, bench: Bench) -> Results:
     """Try each mutant on those of its claims that are selected. Only a refutation kills."""
-    catalogue, chosen = selection.catalogue, set(selection.claims)
+    catalogue, chosen = scope.catalogue, set(scope.claims)
     trials: dict[Mutant, list[Claim]] = {}
     for mutant in catalogue.mutants:
-        claims = [claim for name in mutant.claims for claim in _targets(selection, name, mutant)]
+        claims = [claim for name in mutant.claims for claim in _targets(scope, name, mutant)]
         if mutant.profile in (None, options.profile, options.backend) and chosen & set(claims):
             trials[mutant] = list(dict.fromkeys(claims))
     if not trials:
@@ -35,7 +38,7 @@ def run_mutants(selection: Selection, options: Options, bench: Bench) -> Results
         bench.progress("", len(outcomes), len(trials))
 
     side_by_side(bench, [partial(work, mutant) for mutant in trials])
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "name": mutant.name,
             "kind": "statement" if mutant.statement else "code",
@@ -47,25 +50,25 @@ def run_mutants(selection: Selection, options: Options, bench: Bench) -> Results
     killers = {name for row in rows for name in row["killed_by"]}
     about_code = [
         claim.name
-        for claim in selection.claims
-        if claim.holds and claim.kind not in ("symbolic", "comparison") and instances(claim, Request(options))
+        for claim in scope.claims
+        if claim.holds and kind_of(claim).kills_mutants and instances(claim, Request(options))
     ]
-    about = {
-        "profile": options.profile,
-        "versions": versions(),
-        "mutants": rows,
-        "survivors": [row["name"] for row in rows if not row["killed_by"]],
-        "idle": [name for name in about_code if name not in killers],
-    }
+    run = Run(
+        options.profile,
+        versions=versions(),
+        mutants=rows,
+        survivors=[row["name"] for row in rows if not row["killed_by"]],
+        idle=[name for name in about_code if name not in killers],
+    )
     results = [result for mutant in trials for result in outcomes[mutant]]
     return Results(
-        results, seed=options.seed, _claims={c.name: c for cs in trials.values() for c in cs}, _about=about
+        results, seed=options.seed, _claims={c.name: c for cs in trials.values() for c in cs}, _run=run
     )
 
 
-def _targets(selection: Selection, name: str, mutant: Mutant) -> list[Claim]:
+def _targets(scope: Scope, name: str, mutant: Mutant) -> list[Claim]:
     """A claim's own id means that claim alone; any other name means the true claims of its family."""
-    family = selection.lookup(name)
+    family = scope.lookup(name)
     exact = [claim for claim in family if claim.name == name]
     if exact and not exact[0].holds:
         raise UsageError(

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from rvtheory._base import formula
+from rvtheory._base.errors import Failed, Stopped
 from rvtheory._base.options import FALSE_ALARM, versions
-from rvtheory._engine.checker import SAMPLED, check_case
-from rvtheory._engine.plan import Request, Selection, instances
+from rvtheory._engine.checker import check_case, why_vacuous
+from rvtheory._engine.plan import Request, Scope, instances
 from rvtheory._engine.search import base_of, propose
-from rvtheory._engine.vacuity import why_vacuous
-from rvtheory._engine.witness import Store, Witness, name_of
-from rvtheory._model.case import Case, Recipe, bind
+from rvtheory._engine.witness import Store, Witness
+from rvtheory._kinds.kind import kind_of
+from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
-from rvtheory._model.result import Result, Results, Verdict
-from rvtheory._sampling.measure import trial_of
-from rvtheory._sampling.trials import Failed
+from rvtheory._model.recipe import Recipe
+from rvtheory._model.result import Result, Results, Run, Verdict
+from rvtheory._model.subject import name_of
 from rvtheory._workers.bench import Bench
-from rvtheory._workers.pool import Stopped
 
 EFFORT = {"short": 60, "quick": 100, "ci": 400, "deep": 4000}
 MOST_SAVED = 5
@@ -34,7 +34,7 @@ class Job:
 
 @dataclass
 class Runner:
-    selection: Selection
+    scope: Scope
     request: Request
     bench: Bench
     store: Store | None
@@ -51,11 +51,10 @@ class Runner:
             steps = self._perform(self._step_jobs([claim for claim in needed if claim.name not in claims]))
             claims = {claim.name: claim for claim in needed} | claims
         options = self.request.options
-        about = {"profile": options.profile, "backend": options.backend, "versions": versions()}
-        impl = {"impl": {role: name_of(subject) for role, subject in self.request.impl.items()}}
-        complete = self.stopped is None
+        impl = {role: name_of(subject) for role, subject in self.request.impl.items()}
+        run = Run(options.profile, options.backend, versions(), impl, self.stopped)
         return Results(
-            results, seed=options.seed, steps=steps, complete=complete, _claims=claims, _about=about | impl
+            results, seed=options.seed, steps=steps, complete=not self.stopped, _claims=claims, _run=run
         )
 
     def _jobs(self, cases: Sequence[Case]) -> list[Job]:
@@ -65,7 +64,7 @@ class Runner:
         jobs = []
         for claim in claims:
             own = [_at_level(case, alpha) for case in cases if case.claim is claim]
-            saved = self.store.saved(claim.name, self.request.settings) if self.store and claim.holds else []
+            saved = self.store.saved(own[0].recipe) if self.store and claim.holds else []
             if search := self._search_job(own, [w for w in saved if w.origin == "search"][:MOST_SAVED]):
                 jobs.append(search)
             for case in own:
@@ -77,29 +76,19 @@ class Runner:
         return jobs
 
     def _share_trials(self, cases: Sequence[Case]) -> None:
-        """Find the cases that would run the same function on the same inputs. Oversized ones are refused."""
+        """Find the cases that speak of the very same trials. Oversized ones are refused."""
         groups: dict[Hashable, list[str]] = {}
         for case in cases:
-            if (
-                case.claim.kind in SAMPLED
-                and not case.broken
-                and (case.options.trials or not why_vacuous(case))
-            ):
-                trial = trial_of(case)
-                numbers = repr(sorted(formula.finite_numbers(trial.arguments).items()))
-                subjects = tuple((role, id(subject.function)) for role, subject in case.subjects.items())
-                instance = case.recipe.instance if self.request.table is None else case.claim.from_table
-                group = (
-                    trial.function,
-                    instance,
-                    numbers,
-                    subjects,
-                    trial.batched,
-                    trial.n,
-                    trial.cost,
-                    trial.key,
+            claim, recipe = case.claim, case.recipe
+            sampled = not case.broken and (case.options.trials or not why_vacuous(case))
+            if sampled and (trial := kind_of(claim).trial(case)):
+                numbers = {name: value for name, value in trial.arguments.items() if formula.is_number(value)}
+                inputs = repr(
+                    (recipe.identity | {"claim": None}, numbers, trial.batched, trial.n, trial.cost)
                 )
-                groups.setdefault(group, []).append(case.recipe.key)
+                subjects = tuple((role, id(subject)) for role, subject in claim.subjects.items())
+                source = claim.from_table if recipe.data else recipe.instance
+                groups.setdefault((trial.function, source, subjects, inputs), []).append(recipe.key)
         self.bench.sharing |= {key: group for group, keys in groups.items() if len(keys) > 1 for key in keys}
 
     def _check(self, case: Case) -> list[Result]:
@@ -157,8 +146,8 @@ class Runner:
         """Every claim that the proofs of `claims` rest on."""
         found: list[Claim] = []
         for claim in claims:  # the list grows as it is read
-            for step in (member for name in claim.steps for member in self.selection.lookup(name)):
-                if step.holds and step.kind != "comparison" and step not in found:
+            for step in (member for name in claim.steps for member in self.scope.lookup(name)):
+                if step.holds and kind_of(step).in_gate and step not in found:
                     found.append(step)
                     claims.append(step)
         return found
@@ -167,7 +156,7 @@ class Runner:
         profile = "ci" if self.request.options.profile == "deep" else self.request.options.profile
         request = Request(replace(self.request.options, trials=None, profile=profile), self.request.impl)
         cases = [
-            bind(Recipe(claim, instance, request.options, impl=request.impl, origin="step"))
+            bind(request.recipe(claim, instance, origin="step"))
             for claim in claims
             for instance in instances(claim, request)
         ]
@@ -186,7 +175,7 @@ class Runner:
             bench.checkpoint.finish(case.recipe.key, waiting[index].work())
             left.discard(index)
             bench.running = min(bench.pool.size, len(left))
-            bench.progress(case.where, None, 0)
+            bench.progress(case.title, None, 0)
 
         try:
             side_by_side(bench, [partial(work, index) for index in range(len(waiting))])

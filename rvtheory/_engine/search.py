@@ -13,15 +13,17 @@ from typing import Any
 import numpy as np
 
 from rvtheory._base import formula
-from rvtheory._base.errors import UsageError
-from rvtheory._engine.vacuity import why_vacuous
-from rvtheory._model.case import Case, Recipe, bind
+from rvtheory._base.errors import Failed, UsageError
+from rvtheory._engine.checker import why_vacuous
+from rvtheory._kinds.kind import kind_of
+from rvtheory._model import names
+from rvtheory._model.case import Case, bind
 from rvtheory._model.laws import Finite
+from rvtheory._model.recipe import Recipe
 from rvtheory._model.subject import keywords
 from rvtheory._sampling.loops import strata_of
-from rvtheory._sampling.measure import fixed_bound, measure, shares, trial_of
-from rvtheory._sampling.tail import Tail
-from rvtheory._sampling.trials import Failed, generator, on_rows, stream
+from rvtheory._sampling.measure import fixed_bound, measure, trial_of
+from rvtheory._sampling.trials import generator, on_rows, stream_key
 
 RANGES = {"n": (1, 1000), "delta": (1e-5, 0.5)}
 MOST_STRATA = 48
@@ -58,9 +60,7 @@ def _can_swap(case: Case) -> bool:
     claim = case.claim
     parts = (claim.quantity, claim.bound, *claim.where.values(), *claim.assumptions.values(), claim.function)
     used = {name for p in parts for name in (formula.names(p) if hasattr(p, "free_symbols") else keywords(p))}
-    return case.recipe.instance.law is not None and bool(
-        used & {"law", "mean", "variance", "sigma", "low", "high"}
-    )
+    return case.recipe.instance.law is not None and bool(used & {names.LAW, *names.LAW_CONSTANTS})
 
 
 def propose(recipe: Recipe, effort: int) -> list[Candidate]:
@@ -73,7 +73,7 @@ class _Search:
         self.recipe = replace(recipe, options=replace(recipe.options, trials=None))
         self.effort = effort
         self.base = bind(recipe)
-        self.rng = generator(stream(recipe.options.seed, recipe.claim.name, "search"), 0)
+        self.rng = generator(stream_key(recipe.options.seed, recipe.claim.name, "search"), 0)
         extra = recipe.claim.search if isinstance(recipe.claim.search, Mapping) else {}
         if unknown := extra.keys() - recipe.instance.parameters.keys():
             raise self.base.missing(min(unknown))
@@ -108,12 +108,12 @@ class _Search:
         except UsageError:  # outside what the instance accepts
             return replace(candidate, score=-math.inf)
         except Failed as failed:
-            self.hung = failed.args[2]
+            self.hung = failed.hung
             return replace(candidate, score=math.inf)
 
     def guess(self, case: Case) -> float:
-        trial, rate = trial_of(case), case.claim.kind == "high-probability"
-        allowed = case.number("probability", case.claim.probability) if rate else 1
+        trial, probability = trial_of(case), case.claim.probability
+        allowed = 1 if probability is None else case.number("probability", probability)
         strata = strata_of(case, trial, allowed * 1e-3)
         if strata is None or not len(strata) or strata.mass[:MOST_STRATA].sum() < 0.999:
             return -math.inf
@@ -121,12 +121,7 @@ class _Search:
         quantity, bound = measure(
             case, on_rows(trial, 0, strata.shuffled(self.rng), False), fixed_bound(case)
         )
-        if not rate:
-            mean = float(strata.mass @ quantity)
-            mean = abs(mean) if case.claim.two_sided else mean
-            return float(mean / bound[0]) if bound[0] > 0 else 1 + mean - float(bound[0])
-        tail = Tail(allowed, 1, shares(case, quantity, bound), strata.mass, rest=0)
-        return max(tail.estimate() / max(allowed, 1e-300), min(tail.quantile()[0], 1))
+        return kind_of(case.claim).score(case, quantity, bound, strata.mass)
 
     def log_uniform(self, low: float, high: float) -> float:
         return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))

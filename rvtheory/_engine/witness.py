@@ -4,7 +4,7 @@ import hashlib
 import re
 import shlex
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,23 +12,16 @@ from typing import Any
 from rvtheory._base import codec
 from rvtheory._base.errors import UsageError, describe
 from rvtheory._base.options import Options
-from rvtheory._model.case import Recipe
 from rvtheory._model.laws import Finite
+from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, to_data
 
+STORE = ".rvtheory"
 COMMAND = "python -m rvtheory.check"
 FIELDS = {
-    **{
-        "claim": str,
-        "instance": str,
-        "label": str,
-        "origin": str,
-        "seed": int,
-        "stream": int,
-        "profile": str,
-    },
-    **{"trials": int | None, "backend": str, "settings": dict, "found": dict, "law": dict | None},
-    **{"impl": dict, "data": str | None, "evidence": dict},
+    **dict.fromkeys(("claim", "instance", "label", "origin", "profile", "backend"), str),
+    **dict.fromkeys(("settings", "found", "impl", "evidence"), dict),
+    **{"seed": int, "stream": int, "trials": int | None, "law": dict | None, "data": str | None},
 }
 
 
@@ -83,31 +76,11 @@ class Store:
 
     folder: Path
     words: Sequence[str] = ()
-    data: str | None = None
 
     def save(self, recipe: Recipe, result: Result) -> Result:
         """Write the witness, and return the result with its path and replay command."""
-        options, law = recipe.options, recipe.law
-        text = codec.dumps(
-            {
-                "format": codec.FORMAT,
-                "claim": result.claim,
-                "instance": recipe.instance.name,
-                "label": result.instance,
-                "origin": recipe.origin,
-                "detail": result.detail,
-                **{key: getattr(options, key) for key in ("seed", "profile", "trials", "backend")},
-                "stream": recipe.stream,
-                "settings": codec.encode(dict(recipe.settings)),
-                "found": codec.encode(dict(recipe.found)),
-                "law": {"atoms": law.atoms.tolist(), "weights": law.weights.tolist()}
-                if isinstance(law, Finite)
-                else None,
-                "impl": {role: name_of(subject) for role, subject in recipe.impl.items()},
-                "data": self.data,
-                **{key: to_data(result)[key] for key in ("values", "evidence")},
-            }
-        )
+        found = {key: to_data(result)[key] for key in ("detail", "values", "evidence")}
+        text = codec.dumps({"format": codec.FORMAT, **recipe.identity, "label": result.instance, **found})
         path = self.folder / f"{_stem(result.claim)}-{hashlib.sha256(text.encode()).hexdigest()[:10]}.json"
         try:
             codec.write(path, text)
@@ -119,24 +92,20 @@ class Store:
             result, witness=str(path), replay=f"{COMMAND} {shlex.join([*self.words, '--replay', str(path)])}"
         )
 
-    def saved(self, claim: str, settings: Mapping[str, Any]) -> list[Witness]:
+    def saved(self, recipe: Recipe) -> list[Witness]:
         """The claim's witnesses, newest first. Other settings or data make another statement."""
-        witnesses = []
+        claim, witnesses = recipe.claim.name, []
         paths = self.folder.glob(f"{_stem(claim)}-{'[0-9a-f]' * 10}.json")
         for path in sorted(paths, key=lambda path: -path.stat().st_mtime):
             try:
                 witnesses.append(load(path))
             except UsageError as error:
                 warnings.warn(f"a saved witness was passed over: {error}", stacklevel=1)
-        return [w for w in witnesses if (w.claim, w.settings, w.data) == (claim, dict(settings), self.data)]
-
-
-def name_of(subject: Any) -> str:
-    if isinstance(subject, str):
-        return subject
-    function = getattr(subject, "function", subject)
-    named = function if hasattr(function, "__qualname__") else type(function)
-    return f"{named.__module__}:{named.__qualname__}"
+        return [
+            w
+            for w in witnesses
+            if (w.claim, w.settings, w.data) == (claim, dict(recipe.settings), recipe.data)
+        ]
 
 
 def _stem(claim: str) -> str:

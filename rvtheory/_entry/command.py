@@ -20,20 +20,17 @@ from rvtheory._base import codec
 from rvtheory._base.errors import UsageError
 from rvtheory._base.loading import resolve
 from rvtheory._base.options import Options
+from rvtheory._base.text import printable
 from rvtheory._engine import replay
 from rvtheory._engine import witness as witnesses
-from rvtheory._engine.mutation import run_mutants
-from rvtheory._engine.plan import Request, Selection, plan, select
-from rvtheory._engine.runner import Runner
-from rvtheory._entry.api import STORE, open_pool, replay_words, table_digest
-from rvtheory._model.case import Case
+from rvtheory._engine.commands import replay_words
+from rvtheory._engine.plan import Request, Scope, plan, select
+from rvtheory._engine.session import Session
 from rvtheory._model.result import Results
 from rvtheory._views import terminal
 from rvtheory._views.explain import explain, list_claims
-from rvtheory._views.wording import printable
-from rvtheory._workers.bench import Bench
-from rvtheory._workers.checkpoint import Checkpoint, code_digest
-from rvtheory._workers.pool import Stopped
+from rvtheory._views.html.page import page
+from rvtheory._views.markdown import job_summary
 
 TABLE_FLAGS = ("data", "target", "features", "decimal", "encoding")
 # Flags that a mode would silently ignore.
@@ -49,8 +46,8 @@ CONFLICTS = {
 def execute(args: Namespace, words: list[str]) -> int:
     _check_flags(args)
     codecs.register_error("rvtheory.spell", terminal.spell)
-    for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", lambda **_: None)(errors="rvtheory.spell")
+    for output in (sys.stdout, sys.stderr):
+        getattr(output, "reconfigure", lambda **_: None)(errors="rvtheory.spell")
     console = Console(stderr=args.json == "-", highlight=False)
     console.width = console.width if console.is_terminal else max(console.width, 120)
     with _stdout_protected(), warnings.catch_warnings():
@@ -58,13 +55,11 @@ def execute(args: Namespace, words: list[str]) -> int:
         request = _request(args)
         files = [word for word in args.claims if word.endswith(".py")]
         witness = witnesses.load(Path(args.replay)) if args.replay else None
-        selection = (
-            replay.select_claim(witness, files) if witness else select(args.claims, experiments=args.list)
-        )
+        scope = replay.select_claim(witness, files) if witness else select(args.claims, experiments=args.list)
         if not (args.list or args.explain):
-            results = _run(args, words, selection, request, witness)
+            results = _run(args, words, scope, request, witness)
     if args.list or args.explain:
-        list_claims(console, selection) if args.list else explain(console, selection, request)
+        list_claims(console, scope) if args.list else explain(console, scope, request)
         return 0
     try:
         _write(args, results)
@@ -73,50 +68,30 @@ def execute(args: Namespace, words: list[str]) -> int:
     return results.status
 
 
-def _run(args: Namespace, words: list[str], selection: Selection, request: Request, witness: Any) -> Results:
+def _run(args: Namespace, words: list[str], scope: Scope, request: Request, witness: Any) -> Results:
     files = [word for word in args.claims if word.endswith(".py")]
     table_words = [
         word for flag in TABLE_FLAGS if getattr(args, flag) for word in (f"--{flag}", _text(args, flag))
     ]
-    store = witnesses.Store(
-        Path(STORE), replay_words(files, request.impl) + table_words, table_digest(request.table)
-    )
-    checkpoint = Checkpoint()
-    cases: list[Case] = []
-    if witness is not None:
-        chosen = {
-            flag: value
-            for flag in ("seed", "profile", "backend")
-            if (value := getattr(args, flag)) is not None
-        }
-        request, cases = replay.plan(witness, selection, request, chosen)
-    elif not args.mutants:
-        cases = plan(selection, request)
+    store = witnesses.Store(Path(witnesses.STORE), replay_words(files, request.impl) + table_words)
+    jobs = min(8, _cores()) if args.jobs is None else args.jobs
+    with terminal.progress_bars(Console(stderr=True)) as progress, _terminate_as_interrupt():
+        session = Session(scope, request, store, jobs, args.scheduler, bool(request.impl or files), progress)
+        if args.mutants:
+            return session.try_mutants()
+        if witness is not None:
+            chosen = {flag: getattr(args, flag) for flag in ("seed", "profile", "backend")}
+            return replay.again(
+                witness, args.replay, session, {k: v for k, v in chosen.items() if v is not None}
+            )
+        cases = plan(scope, request)
         command = f"{witnesses.COMMAND} {shlex.join(word for word in words if word != '--resume')}"
-        checkpoint = Checkpoint(store.folder, _identity(cases, request, store), command)
+        checkpoint = session.checkpoint(cases, command)
         if args.resume and not checkpoint.resume():
             _say("no interrupted run was found here, so this one starts from the beginning")
-    jobs = min(8, _cores()) if args.jobs is None else args.jobs
-    isolate = bool(request.impl or files)  # foreign code runs where it cannot take the run down
-    with (
-        open_pool(jobs, args.timeout, args.scheduler, isolate=isolate) as pool,
-        terminal.progress_bars(Console(stderr=True)) as progress,
-        _terminate_as_interrupt(),
-    ):
-        bench = Bench(pool, checkpoint, progress)
-        if args.mutants:
-            try:
-                return run_mutants(selection, request.options, bench)
-            except Stopped as error:
-                raise UsageError(f"the mutants could not be run: {error}") from None
-        runner = Runner(selection, request, bench, None if witness else store, diagnose=witness is None)
-        results = runner.run(cases)
-    if witness is not None:
-        return replay.outcome(witness, args.replay, results)
-    if results.complete:
-        checkpoint.discard()
-    else:
-        _say(f"{runner.stopped}; finished work is saved. Go on with: {command} --resume")
+        results = session.check(cases, checkpoint)
+    if not results.complete:
+        _say(f"{results._run.stopped}; finished work is saved. Go on with: {command} --resume")
     return results
 
 
@@ -185,24 +160,6 @@ def _pairs(items: list[str], flag: str, form: str) -> dict[str, str]:
     return pairs
 
 
-def _identity(cases: list[Case], request: Request, store: witnesses.Store) -> dict[str, Any]:
-    """What must be the same for a run to be resumed. The workers may differ."""
-    functions = [
-        f for case in cases for f in (case.claim.function, *(s.function for s in case.subjects.values()))
-    ]
-    options = request.options
-    return {
-        "claims": sorted({case.claim.name for case in cases}),
-        "instance": request.instance,
-        "settings": dict(sorted(request.settings.items())),
-        "subjects": dict(sorted(request.impl.items())),
-        "data": store.data,
-        "search": request.search,
-        **{key: getattr(options, key) for key in ("seed", "profile", "trials", "backend")},
-        "source code": code_digest(getattr(function, "__module__", "") for function in functions),
-    }
-
-
 def _write(args: Namespace, results: Results) -> None:
     try:
         if args.json == "-":
@@ -213,10 +170,8 @@ def _write(args: Namespace, results: Results) -> None:
         if args.report:
             if find_spec("matplotlib") is None:
                 _say("the report has no figures; install rvtheory's `plot` extra (matplotlib) to get them")
-            results.report(args.report)
+            codec.write(Path(args.report), page(results))
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-            from rvtheory._views.markdown import job_summary
-
             with open(summary, "a", encoding="utf-8") as file:
                 file.write(job_summary(results))
     except BrokenPipeError:

@@ -2,10 +2,16 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from rvtheory._base.errors import UsageError
+from rvtheory._base.options import require_whole
+from rvtheory._kinds.kind import Decorator, keywords_only
+from rvtheory._kinds.sampled import FailureRate
+from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.confidence import RateTest, trials_needed
@@ -17,13 +23,41 @@ from rvtheory._workers.bench import Bench
 MOST_TRIALS = 50_000
 
 
-def check_comparison(case: Case, bench: Bench) -> Result:
-    total = case.options.trials or case.values.get("trials")
+@keywords_only
+def comparison(
+    *,
+    bound: Any = None,
+    probability: Any = 0.5,
+    summary: Callable[[Any], Mapping[str, float]] | None = None,
+    batched: bool = False,
+    **shared: Any,
+) -> Decorator:
+    """An experiment: on paired trials, the quantity's median is at most `bound` (a sign test).
+
+    It runs exactly the instance's `trials`, and only when it is named. All that the function returns is
+    kept in `Result.records`, and `summary(records)` adds named numbers to the result.
+    """
+    return Comparison.decorator(
+        shared, bound=bound, probability=probability, summary=summary, batched=batched
+    )
+
+
+class Comparison(FailureRate):
+    name = "comparison"
+    in_gate = kills_mutants = False
+
+    def check(self, case: Case, bench: Bench) -> list[Result]:
+        return [_check(case, bench)]
+
+
+def _check(case: Case, bench: Bench) -> Result:
+    total = case.options.trials or case.values.get(names.TRIALS)
     if total is None:
-        raise case.missing("trials")
+        raise case.missing(names.TRIALS)
+    require_whole(f"{case.title}: trials", total, 1)
     if total > MOST_TRIALS:
         raise UsageError(
-            f"{case.where}: an experiment keeps every trial, so the limit is {MOST_TRIALS} trials"
+            f"{case.title}: an experiment keeps every trial, so the limit is {MOST_TRIALS} trials"
         )
 
     def add(tally: Tally, outputs: Outputs, *_: Floats) -> Tally:
@@ -50,7 +84,7 @@ def check_comparison(case: Case, bench: Bench) -> Result:
     if bound is not None and bound > 0 and allowed <= 1:
         values["slack"] = float(np.quantile(quantity, 1 - allowed, method="inverted_cdf")) / bound
     if case.claim.summary is not None:
-        with evaluating(case.where):
+        with evaluating(case.title):
             values |= case.claim.summary(records)
 
     def decided(trials: float) -> bool:

@@ -4,17 +4,22 @@ import math
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
-from rvtheory._base.errors import UsageError
+from rvtheory._base.errors import Failed, UsageError
 from rvtheory._base.options import FALSE_SUPPORT
+from rvtheory._base.text import numeral
+from rvtheory._kinds.kind import Decorator, keywords_only
+from rvtheory._kinds.sampled import ENUMERATED, Sampled, Search
 from rvtheory._model.case import Case
+from rvtheory._model.claim import Claim
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.confidence import GROUPS, bounded_radius, group_median, trials_needed, variance_radius
 from rvtheory._sampling.fit import fit, unspecified_detail
 from rvtheory._sampling.loops import Tally, accumulate, enumerate_samples, order_matters, strata_of
 from rvtheory._sampling.measure import Floats, trial_of
 from rvtheory._sampling.strata import Strata, mass_rounding
-from rvtheory._sampling.trials import Failed, Outputs, Trial
+from rvtheory._sampling.trials import Outputs, Trial
 from rvtheory._workers.bench import Bench
 
 FIT_TRIALS = 20_000
@@ -24,6 +29,60 @@ UNBOUNDED = (
 )
 
 
+@keywords_only
+def expectation(
+    *,
+    bound: Any = None,
+    within: tuple[Any, Any] | None = None,
+    variance: Any = None,
+    two_sided: bool = False,
+    ceiling: Any = None,
+    batched: bool = False,
+    ignores_order: bool = False,
+    search: Search = True,
+    **shared: Any,
+) -> Decorator:
+    """The quantity's expectation is at most `bound`; with `two_sided`, its absolute value is.
+
+    To be sampled, the quantity needs a range, `within=(low, high)`, or a bound on its `variance`. Without
+    either it is inconclusive, unless the law can be enumerated. The rest is as in `high_probability`.
+    """
+    own = {"within": within, "variance": variance, "two_sided": two_sided, "ceiling": ceiling}
+    return Expectation.decorator(
+        shared, bound=bound, batched=batched, ignores_order=ignores_order, search=search, **own
+    )
+
+
+class Expectation(Sampled):
+    name = "expectation"
+
+    def check(self, case: Case, bench: Bench) -> list[Result]:
+        return [_check(case, bench)]
+
+    def statements(self, claim: Claim) -> dict[str, Any]:
+        mean = sp.Function("E")(claim.quantity)
+        return {
+            "": sp.Le(sp.Abs(mean, evaluate=False) if claim.two_sided else mean, claim.bound, evaluate=False)
+        }
+
+    def ceiling(self, case: Case) -> float:
+        low, high, _ = spread(case)
+        return min(super().ceiling(case), max(high, -low) if case.claim.two_sided else high)
+
+    def power(self, case: Case) -> str:
+        exact = "" if enumerable(case, trial_of(case)) is None else ENUMERATED
+        (low, high, variance), trials = spread(case), self.most_trials(case)
+        if math.isfinite(high - low):
+            excess = (high - low) * bounded_radius(trials, trials / 4, case.options.alpha)
+        elif math.isinf(excess := variance_radius(trials, variance, case.options.alpha)):
+            return exact + UNBOUNDED
+        return f"{exact}detects a mean {numeral(excess)} above the bound within {trials:,} trials"
+
+    def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
+        mean = abs(float(mass @ quantity)) if case.claim.two_sided else float(mass @ quantity)
+        return float(mean / bound[0]) if bound[0] > 0 else 1 + mean - float(bound[0])
+
+
 def spread(case: Case) -> tuple[float, float, float]:
     """The quantity's stated least value, greatest value and variance; infinite where none is stated."""
     within, variance = case.claim.within, case.claim.variance
@@ -31,12 +90,12 @@ def spread(case: Case) -> tuple[float, float, float]:
     stated = math.inf if variance is None else case.number("variance", variance)
     if low > high or stated < 0:
         raise UsageError(
-            f"{case.where}: the range ({low:g}, {high:g}) or the variance {stated:g} is impossible"
+            f"{case.title}: the range ({low:g}, {high:g}) or the variance {stated:g} is impossible"
         )
     return low, high, stated
 
 
-def check_expectation(case: Case, bench: Bench) -> Result:
+def _check(case: Case, bench: Bench) -> Result:
     trial, bound = trial_of(case), case.number("bound", case.claim.bound)
     if (exact := _exact(case, bench, trial, bound)) is not None:
         return exact
@@ -49,9 +108,7 @@ def check_expectation(case: Case, bench: Bench) -> Result:
         margin = 1e-9 * width if math.isfinite(width) else 0
         outside = (quantity < low - margin) | (quantity > high + margin) | np.isinf(quantity)
         if outside.any():
-            raise Failed(
-                f"the quantity was {quantity[outside][0]:g}, outside ({low:g}, {high:g})", None, False
-            )
+            raise Failed(f"the quantity was {quantity[outside][0]:g}, outside ({low:g}, {high:g})")
         guess = tally["sums"].sum() / tally["trials"] if tally["trials"] else min(max(bound, low), high)
         groups = (tally["trials"] + np.arange(len(quantity))) % GROUPS
         return {
@@ -105,7 +162,7 @@ def _exact(case: Case, bench: Bench, trial: Trial, bound: float) -> Result | Non
     mean = abs(mean) if case.claim.two_sided else mean
     rounding = mass_rounding(trial.n) * float(found.mass @ np.abs(found.quantity))
     if not math.isfinite(rounding):
-        raise Failed("the quantity is infinite on some sample", None, False)
+        raise Failed("the quantity is infinite on some sample")
     return _result(case, "exact", len(found.mass), bound, (mean, mean, mean), rounding, None)
 
 

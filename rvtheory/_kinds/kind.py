@@ -1,127 +1,91 @@
-"""The five kinds of claim, as decorators. `Claim` describes the keywords that they share.
+"""What a kind of claim is. A new kind is one file: a subclass of `Kind`, and its decorator.
 
-A claim's function is given, by name, whatever it asks for among: the instance's parameters and derived
-values, the symbols of `where`, the subjects, `law` and its `mean`, `variance`, `sigma`, `low` and `high`,
-`x` (n draws from the law), `rng`, `profile`, `backend` and, when batched, `trials`. It returns a number, or
-a dict of named numbers for `quantity` and `bound` to use.
+A claim's function is given, by name, whatever it asks for among the instance's parameters and derived
+values, the symbols of `where`, the subjects, and the names in `_model.names`.
 """
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any, ClassVar, ParamSpec
 
 import sympy as sp
 
 from rvtheory._base.errors import UsageError
-from rvtheory._model.claim import Claim, Kind, check_keywords
+from rvtheory._model.case import Case
+from rvtheory._model.claim import KINDS, Claim, check_keywords
+from rvtheory._model.result import Result
+from rvtheory._sampling.measure import Floats
+from rvtheory._sampling.trials import Trial
+from rvtheory._workers.bench import Bench
 
 P = ParamSpec("P")
 Decorator = Callable[[Callable[..., Any]], Claim]
-Search = bool | Mapping[str, tuple[float, float]]
 
 SHARED = (
-    *("name", "statement", "source", "note", "assumptions", "where", "quantity", "constant", "subjects"),
-    *("category", "instances", "steps", "holds", "from_table", "figure"),
+    *("name", "statement", "category", "source", "note", "assumptions", "where", "quantity", "constant"),
+    *("subjects", "instances", "steps", "holds", "from_table", "figure"),
 )
-DELTA = sp.Symbol("delta")
 
 
-def _keywords_only(kind: Callable[P, Decorator]) -> Callable[P, Decorator]:
-    @wraps(kind)
+class Kind:
+    """All that differs from one kind of claim to another. A subclass with a `name` registers itself."""
+
+    name: ClassVar[str]
+    on_domain = False  # its assumptions describe a domain to cover, so it needs no instance to meet them
+    in_gate = True  # it runs without being named
+    kills_mutants = True  # it is about code, so a true claim must catch some mistake
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            KINDS[cls.name] = cls()
+
+    @classmethod
+    def decorator(cls, shared: Mapping[str, Any], **own: Any) -> Decorator:
+        """Makes claims of this kind, from the keywords that all kinds take and from its `own`."""
+        check_keywords(shared, [*SHARED, *own])
+        return lambda function: Claim(cls.name, function, **own, **shared)
+
+    def check(self, case: Case, bench: Bench) -> list[Result]:
+        """The verdicts on a case that meets its assumptions. Raise Failed for an outright failure."""
+        raise NotImplementedError
+
+    def method(self, case: Case) -> str:
+        """The method to name in a result that was reached without `check`."""
+        return "exact"
+
+    def statements(self, claim: Claim) -> dict[str, Any]:
+        """What is checked, as sympy relations to show. One that stands alone has the label ""."""
+        return {} if claim.bound is None else {"": sp.Le(claim.quantity, claim.bound, evaluate=False)}
+
+    def why_vacuous(self, case: Case) -> str | None:
+        """Why no outcome could break the claim here, if none could."""
+        return None
+
+    def power(self, case: Case) -> str:
+        """What size of violation the check would detect."""
+        return ""
+
+    def trial(self, case: Case) -> Trial | None:
+        """The trial that the check repeats, if it samples. Cases with the same trial share its runs."""
+        return None
+
+    def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
+        """For a search: how near outcomes of this `mass` come to breaking the claim. Above 1 they do."""
+        raise NotImplementedError
+
+
+def kind_of(claim: Claim) -> Kind:
+    kind: Kind = claim._kind
+    return kind
+
+
+def keywords_only(make: Callable[P, Decorator]) -> Callable[P, Decorator]:
+    """Explain the mistake of a decorator that is used without its parentheses."""
+
+    @wraps(make)
     def checked(*args: P.args, **keywords: P.kwargs) -> Decorator:
         if args:
-            raise UsageError(f"write @{kind.__name__}(...) with parentheses, and name each argument in them")
-        return kind(*args, **keywords)
+            raise UsageError(f"write @{make.__name__}(...) with parentheses, and name each argument in them")
+        return make(*args, **keywords)
 
     return checked
-
-
-def _decorator(kind: Kind, shared: dict[str, Any], **own: Any) -> Decorator:
-    check_keywords(shared, [*SHARED, *own])
-    if kind not in ("for-all", "symbolic") and own["bound"] is None:
-        raise UsageError(f"a {kind} claim needs bound=, a number or a sympy expression")
-    return lambda function: Claim(kind, function, **own, **shared)
-
-
-@_keywords_only
-def high_probability(
-    *,
-    bound: Any = None,
-    probability: Any = DELTA,
-    ceiling: Any = None,
-    strict: bool = False,
-    batched: bool = False,
-    ignores_order: bool = False,
-    search: Search = True,
-    **shared: Any,
-) -> Decorator:
-    """The quantity exceeds `bound` with at most this `probability`, by default the symbol `delta`.
-
-    ceiling: the most that the quantity can be; a bound at or above it is vacuous.
-    strict: reaching the bound counts as a failure too.
-    batched: `x` has a leading axis of trials, and the function returns one value a trial.
-    ignores_order: the function gives the same for any order of `x`, if its subjects do.
-    search: whether `--search` may vary the law, `n` and `delta`; or {parameter: (low, high)}, to vary
-        those parameters as well.
-    """
-    own = {"ceiling": ceiling, "strict": strict, "batched": batched, "ignores_order": ignores_order}
-    return _decorator("high-probability", shared, bound=bound, probability=probability, search=search, **own)
-
-
-@_keywords_only
-def expectation(
-    *,
-    bound: Any = None,
-    within: tuple[Any, Any] | None = None,
-    variance: Any = None,
-    two_sided: bool = False,
-    ceiling: Any = None,
-    batched: bool = False,
-    ignores_order: bool = False,
-    search: Search = True,
-    **shared: Any,
-) -> Decorator:
-    """The quantity's expectation is at most `bound`; with `two_sided`, its absolute value is.
-
-    To be sampled, the quantity needs a range, `within=(low, high)`, or a bound on its `variance`. Without
-    either it is inconclusive, unless the law can be enumerated. The rest is as in `high_probability`.
-    """
-    own = {"within": within, "variance": variance, "two_sided": two_sided, "ceiling": ceiling}
-    return _decorator(
-        "expectation", shared, bound=bound, batched=batched, ignores_order=ignores_order, search=search, **own
-    )
-
-
-@_keywords_only
-def for_all(*, bound: Any = None, examples: int = 100, **shared: Any) -> Decorator:
-    """It holds on every input. Parameters that are Hypothesis strategies are drawn `examples` times.
-
-    The function asserts, returns a bool, or returns a quantity that is held to `bound`. The search is then
-    steered to the largest quantity / bound. A returned `tolerance` is added to the bound, for rounding.
-    """
-    return _decorator("for-all", shared, bound=bound, examples=examples)
-
-
-@_keywords_only
-def symbolic(**shared: Any) -> Decorator:
-    """The function returns a sympy relation, or {label: relation}, to prove under the assumptions."""
-    return _decorator("symbolic", shared)
-
-
-@_keywords_only
-def comparison(
-    *,
-    bound: Any = None,
-    probability: Any = 0.5,
-    summary: Callable[[Any], Mapping[str, float]] | None = None,
-    batched: bool = False,
-    **shared: Any,
-) -> Decorator:
-    """An experiment: on paired trials, the quantity's median is at most `bound` (a sign test).
-
-    It runs exactly the instance's `trials`, and only when it is named. All that the function returns is
-    kept in `Result.records`, and `summary(records)` adds named numbers to the result.
-    """
-    return _decorator(
-        "comparison", shared, bound=bound, probability=probability, summary=summary, batched=batched
-    )

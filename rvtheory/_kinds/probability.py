@@ -6,7 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
+from rvtheory._base.text import numeral
+from rvtheory._kinds.kind import Decorator, keywords_only
+from rvtheory._kinds.sampled import ENUMERATED, FailureRate, Search
+from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._model.result import Result, Verdict
@@ -30,6 +35,52 @@ from rvtheory._workers.bench import Bench
 # With no failure, support takes about this many trials divided by the allowed rate.
 SUPPORT_TRIALS = 17
 FIT_TRIALS = 400
+DELTA = sp.Symbol(names.LEVEL)
+
+
+@keywords_only
+def high_probability(
+    *,
+    bound: Any = None,
+    probability: Any = DELTA,
+    ceiling: Any = None,
+    strict: bool = False,
+    batched: bool = False,
+    ignores_order: bool = False,
+    search: Search = True,
+    **shared: Any,
+) -> Decorator:
+    """The quantity exceeds `bound` with at most this `probability`, by default the symbol `delta`.
+
+    ceiling: the most that the quantity can be; a bound at or above it is vacuous.
+    strict: reaching the bound counts as a failure too.
+    batched: `x` has a leading axis of trials, and the function returns one value a trial.
+    ignores_order: the function gives the same for any order of `x`, if its subjects do.
+    search: whether `--search` may vary the law, `n` and `delta`; or {parameter: (low, high)}, to vary
+        those parameters as well.
+    """
+    own = {"ceiling": ceiling, "strict": strict, "batched": batched, "ignores_order": ignores_order}
+    return HighProbability.decorator(shared, bound=bound, probability=probability, search=search, **own)
+
+
+class HighProbability(FailureRate):
+    name = "high-probability"
+
+    def check(self, case: Case, bench: Bench) -> list[Result]:
+        return [_check(case, bench)]
+
+    def power(self, case: Case) -> str:
+        allowed, sampled = allowed_rate(case), super().power(case)
+        if (parts := split_strata(case, trial_of(case), allowed)) is None:
+            return sampled
+        if (rest := float(parts[1].mass.sum())) <= 1e-9 * allowed:
+            return ENUMERATED + sampled
+        partly = f"enumerates all but {numeral(rest)} of the mass, and samples that"
+        return f"{partly}; with a random subject it {sampled}"
+
+    def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
+        tail = Tail(allowed_rate(case), 1, shares(case, quantity, bound), mass, rest=0)
+        return max(tail.estimate() / max(tail.allowed, 1e-300), min(tail.quantile()[0], 1))
 
 
 def allowed_rate(case: Case) -> float:
@@ -37,7 +88,7 @@ def allowed_rate(case: Case) -> float:
     return min(allowed, 0.5) if case.unspecified else allowed
 
 
-def check_probability(case: Case, bench: Bench) -> Result:
+def _check(case: Case, bench: Bench) -> Result:
     trial, allowed = trial_of(case), allowed_rate(case)
     tail, among, sample = _enumerate(
         case, bench, trial, Tail(allowed, case.options.alpha, rounding=mass_rounding(trial.n))
@@ -71,8 +122,8 @@ def check_probability(case: Case, bench: Bench) -> Result:
 
 def _evidence(case: Case, sample: Any) -> dict[str, Any]:
     """What a person needs to check a refutation on paper. A search's find names its law already."""
-    law = case.values.get("law")
-    named = {"law": f"{law!r}, n = {case.values.get('n')}"} if isinstance(law, Finite) else {}
+    law = case.values.get(names.LAW)
+    named = {"law": f"{law!r}, n = {case.values.get(names.SIZE)}"} if isinstance(law, Finite) else {}
     return ({} if case.recipe.origin == "search" else named) | ({} if sample is None else {"sample": sample})
 
 
@@ -96,7 +147,7 @@ def _judge(case: Case, tail: Tail, values: dict[str, Any]) -> tuple[Verdict, str
     return Verdict.INCONCLUSIVE, f"about {needed:.2g} trials would settle it (--trials, or --profile deep)"
 
 
-def divide(case: Case, trial: Trial, allowed: float) -> tuple[Strata, Strata] | None:
+def split_strata(case: Case, trial: Trial, allowed: float) -> tuple[Strata, Strata] | None:
     """The strata to enumerate and those to sample; None where enumeration would not help.
 
     The split leaves the least work in all, but whatever is cheap is enumerated anyway.
@@ -118,7 +169,7 @@ def divide(case: Case, trial: Trial, allowed: float) -> tuple[Strata, Strata] | 
 
 def _enumerate(case: Case, bench: Bench, trial: Trial, tail: Tail) -> tuple[Tail, Strata | None, Any]:
     """The enumerated part, the strata left to sample (None: the whole law), and a sample that fails."""
-    parts = divide(case, trial, tail.allowed)
+    parts = split_strata(case, trial, tail.allowed)
     if parts is None or (found := enumerate_samples(case, bench, trial, parts[0])) is None:
         return tail, None, None
     listed, rest = parts

@@ -8,11 +8,16 @@ import sympy as sp
 
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
-from rvtheory._model.case import Case
+from rvtheory._base.options import Options
+from rvtheory._kinds.kind import Decorator, Kind, keywords_only
+from rvtheory._model.case import Case, bind
+from rvtheory._model.claim import Claim
+from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._prover.numbers import NONNEGATIVE, NONZERO, POSITIVE, needs
 from rvtheory._prover.prove import Proof, prove
 from rvtheory._sampling.trials import evaluating
+from rvtheory._workers.bench import Bench
 
 RELATIONS = {POSITIVE: sp.Gt, NONNEGATIVE: sp.Ge, NONZERO: sp.Ne}
 FLAGS = {"positive": lambda e: e > 0, "negative": lambda e: e < 0}
@@ -20,10 +25,31 @@ FLAGS |= {"nonnegative": lambda e: e >= 0, "nonpositive": lambda e: e <= 0}
 VERDICTS = {"proved": Verdict.PROVED, "refuted": Verdict.REFUTED, "unknown": Verdict.INCONCLUSIVE}
 
 
+@keywords_only
+def symbolic(**shared: Any) -> Decorator:
+    """The function returns a sympy relation, or {label: relation}, to prove under the assumptions."""
+    return Symbolic.decorator(shared)
+
+
+class Symbolic(Kind):
+    name = "symbolic"
+    on_domain, kills_mutants = True, False
+
+    def check(self, case: Case, bench: Bench) -> list[Result]:
+        return list(bench.call(_check, case.recipe, case.title))
+
+    def method(self, case: Case) -> str:
+        return "symbolic"
+
+    def statements(self, claim: Claim) -> dict[str, Any]:
+        cases = (bind(Recipe(claim, instance, Options())) for instance in claim.instances)
+        return {str(label): relation for case in cases for label, relation in relations(case).items()}
+
+
 def relations(case: Case) -> dict[str, Any]:
     """What the claim asserts, by label."""
     arguments = case.arguments(case.claim.function)
-    with evaluating(case.where):
+    with evaluating(case.title):
         answer = case.claim.function(**arguments)
     name = case.recipe.instance.name
     if not isinstance(answer, Mapping):
@@ -32,17 +58,17 @@ def relations(case: Case) -> dict[str, Any]:
         answer = {f"{name}: {label}": relation for label, relation in answer.items()}
     if not answer or not all(isinstance(relation, sp.logic.boolalg.Boolean) for relation in answer.values()):
         raise UsageError(
-            f"{case.where}: the function must return a sympy relation, or a dict of them; "
+            f"{case.title}: the function must return a sympy relation, or a dict of them; "
             "write a <= b, or sympy.Eq(a, b) in place of a == b"
         )
     return dict(answer)
 
 
-def check_symbolic(case: Case) -> list[Result]:
-    claim = case.claim
+def _check(recipe: Recipe) -> list[Result]:
+    case, claim = bind(recipe), recipe.claim
     if any(map(callable, claim.assumptions.values())):
         raise UsageError(
-            f"{case.where}: a proof cannot use a function as an assumption; give sympy relations"
+            f"{case.title}: a proof cannot use a function as an assumption; give sympy relations"
         )
 
     def written_out(expression: Any) -> Any:

@@ -2,46 +2,24 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 
-from rvtheory._base import formula
-from rvtheory._base.errors import UsageError, describe, suggest
+from rvtheory._base import codec, formula
+from rvtheory._base.errors import Failed, UsageError, describe, suggest
 from rvtheory._base.options import Options, require_whole
+from rvtheory._model import names
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance
-from rvtheory._model.laws import Law, as_law, constants
+from rvtheory._model.laws import as_law, constants
+from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
-from rvtheory._model.subject import Subject, cast, keywords
+from rvtheory._model.subject import Subject, keywords, subject_for
 
-COUNTS = ("n", "d", "trials")
-
-
-@dataclass(frozen=True, eq=False)
-class Recipe:
-    """All that determines a check. `found` and `law` are a search's changes; `examples` are tried first."""
-
-    claim: Claim
-    instance: Instance
-    options: Options
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    impl: Mapping[str, Any] = field(default_factory=dict)
-    origin: str = "instance"
-    found: Mapping[str, Any] = field(default_factory=dict)
-    law: Law | None = None
-    examples: tuple[Any, ...] = ()
-    stream: int = 0
-
-    @property
-    def label(self) -> str:
-        return self.instance.name if self.origin in ("instance", "step") else self.origin
-
-    @property
-    def key(self) -> str:
-        return f"{self.claim.name} {self.instance.name} {self.origin} {self.stream} {self.found} {self.law}"
+LONGEST_EVIDENCE = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +39,7 @@ class Case:
         return self.recipe.options
 
     @property
-    def where(self) -> str:
+    def title(self) -> str:
         return f"{self.claim.name} on {self.recipe.instance.name}"
 
     @property
@@ -85,24 +63,28 @@ class Case:
                 min(n for n in formula.names(expression) if not formula.is_number(values.get(n)))
             )
         if math.isnan(value):
-            raise UsageError(f"{self.where}: the {what} {expression} is not a real number; add an assumption")
+            raise UsageError(f"{self.title}: the {what} {expression} is not a real number; add an assumption")
         return float(value)
 
     def missing(self, name: str, *others: str) -> UsageError:
         if name in self.values:
-            return UsageError(f"{self.where}: {name!r} must be one number, not {self.values[name]!r:.60}")
+            return UsageError(f"{self.title}: {name!r} must be one number, not {self.values[name]!r:.60}")
         hint = suggest(name, [*self.values, *self.subjects, *others])
-        hint = f" ({hint})" if hint.endswith("?") else " (the sample is called x)" if "x" in others else ""
+        hint = (
+            f" ({hint})"
+            if hint.endswith("?")
+            else " (the sample is called x)"
+            if names.SAMPLE in others
+            else ""
+        )
         remedy = f"give it in the instance, as in Instance(..., {name}=...)"
-        if "law" in self.values and name in ("mean", "variance", "sigma"):
+        if names.LAW in self.values and name in names.MOMENTS:
             remedy = f"the law does not state it, so give Sampler(draw, mean=..., variance=...), or {remedy}"
-        return UsageError(f"{self.where}: {name!r} has no value{hint}; {remedy}")
+        return UsageError(f"{self.title}: {name!r} has no value{hint}; {remedy}")
 
     def arguments(self, function: Callable[..., Any], *supplied: str) -> dict[str, Any]:
         """What `function` asks for by name, apart from the `supplied` names."""
-        known = (
-            self.values | self.subjects | {"profile": self.options.profile, "backend": self.options.backend}
-        )
+        known = self.values | self.subjects | {name: getattr(self.options, name) for name in names.OPTIONS}
         asked = {name: p for name, p in keywords(function).items() if name not in supplied}
         for name, parameter in asked.items():
             if name not in known and parameter.default is parameter.empty:
@@ -113,9 +95,10 @@ class Case:
         numbers = formula.finite_numbers({**self.values, **values})
         # With an unspecified constant, these would describe the arbitrary value that the fit starts from.
         hidden = ("bound", "estimate", "lower", "upper") if self.unspecified else ()
-        numbers = {key: value for key, value in numbers.items() if key not in ("cost", *hidden)}
+        numbers = {key: value for key, value in numbers.items() if key not in (names.COST, *hidden)}
         known: dict[str, Any] = {
             "holds": self.claim.holds,
+            "category": self.claim.category,
             "origin": self.recipe.origin,
             "notes": tuple(self.notes),
         }
@@ -130,6 +113,25 @@ class Case:
             **known,
             **fields,
         )
+
+    def refutation(
+        self,
+        failed: Failed,
+        method: str,
+        values: Mapping[str, Any] = {},
+        trials: int = 1,
+        example: Any = None,
+    ) -> Result:
+        """The result of an outright failure, on the drawn `example` or else the subject's inputs."""
+        stored = codec.encode(example or failed.inputs)
+        evidence: dict[str, Any] = {"hung": True} if failed.hung else {}
+        if example:
+            evidence = {"example": codec.decode(stored, lenient=True), **evidence}
+            evidence |= {"plain": False} if "$opaque" in str(stored) else {}
+        elif failed.inputs and len(str(stored)) < LONGEST_EVIDENCE:
+            evidence = {"call": codec.decode(stored, lenient=True), **evidence}
+        found = {"trials": trials, "failures": 1, "detail": failed.message, "evidence": evidence}
+        return self.result(Verdict.REFUTED, method, values, **found)
 
     def changed(self, **found: Any) -> "Case":
         return bind(replace(self.recipe, found={**self.recipe.found, **found}))
@@ -155,28 +157,40 @@ def bind(recipe: Recipe) -> Case:
         values[key] = _setting(key, recipe.settings[key], values.get(key))
     values |= recipe.found
     if (law := recipe.law or instance.law) is not None:
-        values["law"] = law
+        values[names.LAW] = law
     case = Case(recipe, values, {}, {}, [instance.note] if instance.note else [])
-    for key in COUNTS:
-        if formula.is_number(values.get(key)):
-            values[key] = int(values[key]) if float(values[key]).is_integer() else values[key]
-            require_whole(f"{case.where}: {key}", values[key], 1)
+    _check_reserved(case)
     _derive(case)
-    if "law" in values:
-        values["law"] = as_law(values["law"])
+    if names.LAW in values:
+        values[names.LAW] = as_law(values[names.LAW])
         stated = values if recipe.law is None else {}  # what was stated of one law is not true of another
-        values |= {key: value for key, value in constants(values["law"]).items() if key not in stated}
+        values |= {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
     values |= definitions(claim, values)
     foreign = not getattr(claim.function, "__module__", "").startswith("rvtheory.")
     for role, own in claim.subjects.items():
-        subject = cast(values.pop(role, own), role, recipe.impl.get(role))
+        subject = subject_for(values.pop(role, own), role, recipe.impl.get(role))
         if recipe.options.backend != "numpy" and subject.fast is not None:
             subject = replace(subject, function=subject.fast)
         timed = foreign or subject.replaced
         case.subjects[role] = replace(subject, _timeout=recipe.options.timeout if timed else None)
-    if claim.kind != "symbolic":
+    if not claim._kind.on_domain:
         case.assumptions.update(weigh(case))
     return case
+
+
+def _check_reserved(case: Case) -> None:
+    """Hold `n` to be a count where `x` is drawn, and a given `delta` to be a probability where it is one."""
+    claim, values = case.claim, case.values
+    for key in names.WHOLE_WHERE_POSSIBLE:
+        if formula.is_number(values.get(key)) and float(values[key]).is_integer():
+            values[key] = int(values[key])
+    drawn = names.SAMPLE in keywords(claim.function).keys() - values.keys()
+    if drawn and formula.is_number(size := values.get(names.SIZE)):
+        require_whole(f"{case.title}: n", size, 1)
+    if claim.probability is not None and names.LEVEL in case.recipe.settings.keys() & values.keys():
+        level = values[names.LEVEL]
+        if names.LEVEL in formula.names(formula.expand(claim.probability, claim.where)) and not 0 < level < 1:
+            raise UsageError(f"delta must lie strictly between 0 and 1, got {level:g}")
 
 
 def definitions(claim: Claim, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -228,9 +242,9 @@ def _derive(case: Case) -> None:
         return
     derived = _guarded(case, "derive", derive, case.arguments(derive))
     if not isinstance(derived, Mapping):
-        raise UsageError(f"{case.where}: derive must return a dict of named values, not {derived!r:.60}")
+        raise UsageError(f"{case.title}: derive must return a dict of named values, not {derived!r:.60}")
     case.values.update(derived)
-    if note := case.values.pop("note", None):
+    if note := case.values.pop(names.NOTE, None):
         case.notes.extend([note] if isinstance(note, str) else note)
 
 
@@ -238,9 +252,9 @@ def _guarded(case: Case, what: str, function: Callable[..., Any], arguments: dic
     try:
         return function(**arguments)
     except ValueError as error:
-        raise UsageError(f"{case.where}: {' '.join(str(error).split())}") from error
+        raise UsageError(f"{case.title}: {' '.join(str(error).split())}") from error
     except Exception as error:
-        raise UsageError(f"{case.where}: {what} raised {describe(error)}; check the settings") from error
+        raise UsageError(f"{case.title}: {what} raised {describe(error)}; check the settings") from error
 
 
 def _setting(key: str, given: Any, default: Any) -> Any:
@@ -253,13 +267,11 @@ def _setting(key: str, given: Any, default: Any) -> Any:
             raise UsageError(f"{key} must be true or false, got {given!r}")
         return bool(value)
     if not formula.is_number(value):
-        if formula.is_number(default) or key in (*COUNTS, "delta"):
+        if formula.is_number(default) or key in (*names.WHOLE_WHERE_POSSIBLE, names.LEVEL):
             raise UsageError(f"{key} must be a number, got {given!r}")
         return value
     if not math.isfinite(value):
         raise UsageError(f"{key} must be a finite number, got {given}")
-    if key == "delta" and not 0 < value < 1:
-        raise UsageError(f"delta must lie strictly between 0 and 1, got {given}")
     return int(value) if value == int(value) and not isinstance(default, float) else value
 
 

@@ -1,19 +1,29 @@
 """A statement, its assumptions and its instances."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from typing import Any, Literal
+from typing import Any, Protocol
 
 import sympy as sp
 
+from rvtheory._base import formula
 from rvtheory._base.errors import UsageError, suggest
 from rvtheory._base.options import require_whole
+from rvtheory._model import names
 from rvtheory._model.instance import Instance
 
-Kind = Literal["high-probability", "expectation", "for-all", "symbolic", "comparison"]
 CATEGORIES = ("theorem", "law", "definition", "contract")
-VALUE = sp.Symbol("value")
+
+
+class KindTraits(Protocol):
+    """What a claim must know of its kind. `_kinds.kind.Kind` has the rest."""
+
+    on_domain: bool
+
+
+KINDS: dict[str, KindTraits] = {}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +49,7 @@ class Claim:
     figure: draws `(matplotlib Figure, this claim's results)` in the report.
     """
 
-    kind: Kind
+    kind: str
     function: Callable[..., Any]
     _: KW_ONLY
     name: str = ""
@@ -49,7 +59,7 @@ class Claim:
     note: str = ""
     assumptions: Any = ()
     where: Mapping[sp.Symbol, Any] = field(default_factory=dict)
-    quantity: Any = VALUE
+    quantity: Any = sp.Symbol(names.VALUE)  # noqa: RUF009
     bound: Any = None
     constant: Any = None
     subjects: Mapping[str, Any] = field(default_factory=dict)
@@ -69,6 +79,7 @@ class Claim:
     search: bool | Mapping[str, tuple[float, float]] = False
     examples: int = 100
     summary: Callable[[Any], Mapping[str, float]] | None = None
+    _kind: Any = field(init=False)
 
     def __post_init__(self) -> None:
         def put(key: str, value: Any) -> None:
@@ -76,6 +87,9 @@ class Claim:
 
         if not callable(self.function):
             raise UsageError(f"a claim decorates a function, not {self.function!r}")
+        if self.kind not in KINDS:
+            raise UsageError(f"unknown kind of claim {self.kind!r}; {suggest(str(self.kind), KINDS)}")
+        put("_kind", KINDS[self.kind])
         if self.category not in CATEGORIES:
             raise UsageError(f"unknown category {self.category!r}; {suggest(str(self.category), CATEGORIES)}")
         put("name", self.name or getattr(self.function, "__name__", "claim"))
@@ -102,7 +116,7 @@ class Claim:
 
     def restate(self, *, name: str, **changes: Any) -> "Claim":
         """A variant under a new name, with any keywords changed: a sharper form, a misreading, a repair."""
-        check_keywords(changes, [item.name for item in fields(self)])
+        check_keywords(changes, [item.name for item in fields(self) if item.init])
         return replace(self, name=name, **changes)
 
     def __repr__(self) -> str:
@@ -138,7 +152,7 @@ class Claim:
     def _instances(self) -> tuple[Instance, ...]:
         given = self.instances
         items = tuple(given) if hasattr(given, "__iter__") else (given,)
-        if not items and self.kind == "symbolic":
+        if not items and self._kind.on_domain:
             return (Instance("whole domain"),)
         if not items and self.from_table is None:
             raise UsageError(
@@ -147,10 +161,19 @@ class Claim:
         instances = [item for item in items if isinstance(item, Instance)]
         if len(instances) < len(items):
             raise UsageError(f"{self.name}: wrap each of instances= in rvtheory.Instance('name', law, n=...)")
-        names = [instance.name for instance in instances]
-        if repeated := [name for name in names if names.count(name) > 1]:
+        counts = Counter(instance.name for instance in instances)
+        if repeated := [name for name, count in counts.items() if count > 1]:
             raise UsageError(f"{self.name} has two instances named {repeated[0]!r}; rename one")
         return tuple(instances)
+
+
+def fitted_constant(claim: Claim) -> str | None:
+    """The name of the constant to fit: the claim's own choice, or else a `c` in its bound."""
+    if claim.constant is not None:
+        return str(claim.constant.name)
+    return (
+        names.CONSTANT if claim.bound is not None and names.CONSTANT in formula.names(claim.bound) else None
+    )
 
 
 def check_keywords(given: Mapping[str, Any], known: Sequence[str]) -> None:

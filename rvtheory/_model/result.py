@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from rvtheory._base import codec
 from rvtheory._base.errors import describe
-
-if TYPE_CHECKING:
-    from rvtheory._model.claim import Claim
+from rvtheory._model.claim import Claim
 
 
 class Verdict(StrEnum):
@@ -47,19 +45,14 @@ class Result:
     assumptions: Mapping[str, bool | None] = field(default_factory=dict)
     evidence: Mapping[str, Any] = field(default_factory=dict)
     records: Mapping[str, Any] = field(default_factory=dict)
-
-    def __repr__(self) -> str:
-        from rvtheory._views.terminal import plain_text
-
-        return plain_text(Results([self]), summary=False)
-
-    def _repr_html_(self) -> str:
-        return Results([self])._repr_html_()
+    category: str = "theorem"
+    certificate: Mapping[str, Any] | None = None
 
 
 def to_data(result: Result) -> dict[str, Any]:
     data = {item.name: getattr(result, item.name) for item in fields(result)}
     encoded = {key: codec.encode(dict(data[key])) for key in ("values", "evidence", "records")}
+    del data["certificate"]  # it has a file of its own
     return data | encoded | {"verdict": str(result.verdict), "notes": list(result.notes)}
 
 
@@ -83,6 +76,21 @@ def claim_status(results: Sequence[Result]) -> int:
     return 0 if results[0].holds else 1
 
 
+@dataclass(frozen=True)
+class Run:
+    """How a run was made. What does not apply is None, and is left out of the JSON."""
+
+    profile: str | None = None
+    backend: str | None = None
+    versions: Mapping[str, str] | None = None
+    impl: Mapping[str, str] | None = None
+    stopped: str | None = None  # why it was cut short
+    replay: str | None = None  # the witness that was checked again
+    mutants: Sequence[Mapping[str, Any]] | None = None  # each with its name, kind, `tried` and `killed_by`
+    survivors: Sequence[str] | None = None
+    idle: Sequence[str] | None = None  # the claims that killed no mutant
+
+
 @dataclass(frozen=True, repr=False)
 class Results(Sequence[Result]):
     """The results of a run, in order. It prints as a table, in a terminal or a notebook.
@@ -96,25 +104,26 @@ class Results(Sequence[Result]):
     seed: int = 0
     steps: Sequence[Result] = ()
     complete: bool = True
-    _claims: Mapping[str, "Claim"] = field(default_factory=dict, compare=False)
-    _about: Mapping[str, Any] = field(default_factory=dict)
+    _claims: Mapping[str, Claim] = field(default_factory=dict, compare=False)
+    _run: Run = field(default_factory=Run)
 
     @property
     def status(self) -> int:
         """0: all as expected. 1: a refutation, or a known-false claim no longer refuted. 3: undecided."""
         statuses = {claim_status(results) for results in by_claim(self).values()}
-        if self._about.get("replay"):  # the one question is whether the stored fault is still there
+        if self._run.replay:  # the one question is whether the stored fault is still there
             verdicts = {result.verdict for result in self}
             statuses = {1 if Verdict.REFUTED in verdicts else 3 if Verdict.INCONCLUSIVE in verdicts else 0}
-        elif self._about.get("mutants"):
-            statuses = {int(bool(self._about["survivors"] or self._about["idle"]))}
+        elif self._run.mutants:
+            statuses = {int(bool(self._run.survivors or self._run.idle))}
         return 1 if 1 in statuses else 3 if 3 in statuses or not self.complete else 0
 
     def to_json(self) -> str:
         """The text that `--json` writes."""
         head = {"format": codec.FORMAT, "seed": self.seed, "status": self.status, "complete": self.complete}
         lists = {"results": list(map(to_data, self)), "steps": list(map(to_data, self.steps))}
-        return codec.dumps({**head, **self._about, **lists})
+        run = {key: value for key, value in vars(self._run).items() if value is not None}
+        return codec.dumps(head | run | lists)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Results":
@@ -125,14 +134,12 @@ class Results(Sequence[Result]):
             results, steps = ([from_data(item) for item in data[key]] for key in ("results", "steps"))
         except (KeyError, TypeError, ValueError) as error:
             raise codec.damaged(Path(path), "results file", describe(error)) from None
-        about = {key: value for key, value in data.items() if key not in (*kinds, "format", "status")}
-        return cls(results, seed=data["seed"], steps=steps, complete=data["complete"], _about=about)
+        run = Run(**{item.name: data.get(item.name) for item in fields(Run)})
+        return cls(results, seed=data["seed"], steps=steps, complete=data["complete"], _run=run)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write the self-contained HTML page that `--report` writes."""
-        from rvtheory._views.html.page import page
+    if TYPE_CHECKING:  # `_views.display` adds this, and the ways to print
 
-        codec.write(Path(path), page(self))
+        def report(self, path: str | os.PathLike[str]) -> None: ...
 
     @overload
     def __getitem__(self, index: int) -> Result: ...
@@ -146,16 +153,6 @@ class Results(Sequence[Result]):
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self._results)
-
-    def __repr__(self) -> str:
-        from rvtheory._views.terminal import plain_text
-
-        return plain_text(self)
-
-    def _repr_html_(self) -> str:
-        from rvtheory._views.html.page import fragment
-
-        return fragment(self)
 
 
 def by_claim(results: Sequence[Result]) -> dict[str, list[Result]]:

@@ -11,16 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from rvtheory._base.errors import UsageError, Violation, describe
-from rvtheory._base.guard import limited
+from rvtheory._base.errors import SubjectFailure, UsageError, describe
+from rvtheory._base.guard import call_with_timeout
 from rvtheory._base.loading import resolve
-
-
-class SubjectFailure(Violation):
-    """A subject raised, exited or returned NaN. Its arguments are the message and the call's inputs."""
-
-    def __str__(self) -> str:
-        return str(self.args[0])
 
 
 def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
@@ -63,7 +56,9 @@ class Subject:
         passed = {key: value for key, value in offered.items() if key in named}
         inputs = {"arguments": list(args), **{key: value for key, value in passed.items() if key != "rng"}}
         try:
-            answer = limited(lambda: self.function(*args, **passed), self._timeout, self._role, inputs)
+            answer = call_with_timeout(
+                lambda: self.function(*args, **passed), self._timeout, self._role, inputs
+            )
         except (SubjectFailure, UsageError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
@@ -77,7 +72,7 @@ class Subject:
     def _warning(self, args: tuple[Any, ...], passed: dict[str, Any]) -> str:
         """The first warning of a repeated call, which usually says where a NaN came from."""
         with warnings.catch_warnings(record=True, action="always") as caught, suppress(Exception, SystemExit):
-            limited(lambda: self.function(*args, **passed), self._timeout, self._role)
+            call_with_timeout(lambda: self.function(*args, **passed), self._timeout, self._role)
         return f" after the warning {str(caught[0].message)!r}" if caught else ""
 
     def each(self, *arrays: Any, ndim: int = 1, **offered: Any) -> Any:
@@ -116,7 +111,7 @@ class Subject:
     def __reduce_ex__(self, protocol: Any) -> Any:
         # What was named is looked up again in a worker, so that it need not be picklable.
         if self._origin is not None and isinstance(self._origin[1], str):
-            return cast, (self._origin[0], self._role, self._origin[1], self._timeout)
+            return subject_for, (self._origin[0], self._role, self._origin[1], self._timeout)
         return super().__reduce_ex__(protocol)
 
 
@@ -128,7 +123,7 @@ def _has_nan(answer: Any) -> bool:
     return False
 
 
-def cast(own: Any, role: str, replacement: Any = None, timeout: float | None = None) -> Subject:
+def subject_for(own: Any, role: str, replacement: Any = None, timeout: float | None = None) -> Subject:
     """The subject for `role`: the claim's `own`, or a `replacement` given as an object or by name."""
     subject = own if isinstance(own, Subject) else Subject(own)
     other = resolve(replacement) if isinstance(replacement, str) else replacement
@@ -139,3 +134,11 @@ def cast(own: Any, role: str, replacement: Any = None, timeout: float | None = N
     if not callable(subject.function):
         raise UsageError(f"the subject for {role!r} is a {type(subject.function).__name__}; name a function")
     return replace(subject, _role=role, _timeout=timeout)
+
+
+def name_of(subject: Any) -> str:
+    if isinstance(subject, str):
+        return subject
+    function = getattr(subject, "function", subject)
+    named = function if hasattr(function, "__qualname__") else type(function)
+    return f"{named.__module__}:{named.__qualname__}"

@@ -8,15 +8,14 @@ import sympy as sp
 
 from rvtheory._base import formula
 from rvtheory._model.case import Case
+from rvtheory._model.claim import fitted_constant
 
 ENDS = ("", "_lower", "_upper")
 
 
 def constant_of(case: Case) -> str | None:
-    """The name of the constant to fit: the claim's own choice, or else a `c` in its bound."""
-    if case.claim.constant is not None:
-        return str(case.claim.constant.name)
-    return "c" if "c" in formula.names(case.claim.bound) and "c" in case.values else None
+    name = fitted_constant(case.claim)
+    return name if name in case.trial_values else None
 
 
 def fit(case: Case, slack: Sequence[float], rates: Sequence[float] = ()) -> dict[str, float]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
@@ -23,7 +24,7 @@ MOST_BUNDLED = 6
 
 def strata_of(case: Case, trial: Trial, negligible: float) -> Strata | None:
     """The strata of the case's samples, if they can be enumerated. `--trials` asks for plain sampling."""
-    if case.options.trials is None and "x" in trial.asks and isinstance(trial.law, Finite):
+    if case.options.trials is None and names.SAMPLE in trial.asks and isinstance(trial.law, Finite):
         return stratify(trial.law, trial.n, negligible)
     return None
 
@@ -53,7 +54,7 @@ def enumerate_samples(case: Case, bench: Bench, trial: Trial, strata: Strata) ->
 
     bound = fixed_bound(case)
     try:
-        with closing(bench.stream(on_rows, Parcel(trial, case.where), jobs())) as results:
+        with closing(bench.map(on_rows, Parcel(trial, case.title), jobs())) as results:
             parts = [measure(case, outputs, bound) for outputs in results]
     except NotRepeatable:
         return None
@@ -81,18 +82,18 @@ def accumulate(
     if tally["trials"] and settled(tally):
         return tally
     jobs = itertools.islice(enumerate(chunks(total, trial.cost)), tally["chunks"], None)
-    parcel = Parcel(trial, case.where)
+    parcel = Parcel(trial, case.title)
     if among is None:
-        stream = bench.stream(on_draws, parcel, _bundles(jobs), bench.sharing.get(key))
+        pending = bench.map(on_draws, parcel, _bundles(jobs), bench.sharing.get(key))
     else:
-        stream = bench.stream(on_rows, parcel, ((i, _rows(trial, among, i, size), False) for i, size in jobs))
-    with closing(stream) as results:
+        pending = bench.map(on_rows, parcel, ((i, _rows(trial, among, i, size), False) for i, size in jobs))
+    with closing(pending) as results:
         for outputs in itertools.chain.from_iterable(results) if among is None else results:
             quantity, limit = measure(case, outputs, bound)
             counted = {"chunks": tally["chunks"] + 1, "trials": tally["trials"] + len(quantity)}
             tally = tally | add(tally, outputs, quantity, limit) | counted
             bench.checkpoint.advance(key, tally)
-            bench.progress(case.where, tally["trials"], total)
+            bench.progress(case.title, tally["trials"], total)
             if settled(tally):
                 break
     return tally
@@ -106,7 +107,7 @@ def _bundles(jobs: Iterator[tuple[int, int]]) -> Iterator[tuple[tuple[int, int],
 
 def redraw(trial: Trial, among: Strata | None, chunk: int, size: int, index: int) -> Any:
     """The sample of one trial again, for a witness."""
-    if "x" not in trial.asks or trial.n > LONGEST_SHOWN:
+    if names.SAMPLE not in trial.asks or trial.n > LONGEST_SHOWN:
         return None
     if among is not None:
         return trial.law.atoms[_rows(trial, among, chunk, size)[index]]

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rvtheory._base import formula
-from rvtheory._base.errors import UsageError
+from rvtheory._base.errors import Failed, UsageError
+from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.subject import keywords
-from rvtheory._sampling.trials import Failed, Trial, stream
+from rvtheory._sampling.trials import Trial, stream_key
 
 Floats = NDArray[np.float64]
 
@@ -23,30 +25,33 @@ MOST_IN_ALL = 1e13
 
 def trial_of(case: Case) -> Trial:
     claim, recipe, values = case.claim, case.recipe, case.values
-    asks = frozenset({"x", "rng", "trials"} & keywords(claim.function).keys())
-    if "x" in asks and "law" not in values:
-        raise UsageError(f"{case.where}: the function takes x, so it needs a law: Instance(name, law, n=...)")
-    if "x" in asks and not formula.is_number(values.get("n")):
-        raise case.missing("n")
-    n = int(values.get("n") or 1)
-    cost = max(1, int(values.get("cost") or n))
+    asks = frozenset(keywords(claim.function).keys() & names.DRAWN)
+    if names.SAMPLE in asks and names.LAW not in values:
+        raise UsageError(f"{case.title}: the function takes x, so it needs a law: Instance(name, law, n=...)")
+    if names.SAMPLE in asks and not formula.is_number(values.get(names.SIZE)):
+        raise case.missing(names.SIZE)
+    size = values.get(names.SIZE)
+    n = int(size) if isinstance(size, Integral) and int(size) > 0 else 1
+    cost = max(1, int(values.get(names.COST) or n))
     if cost > MOST_PER_TRIAL:
         raise UsageError(
-            f"{case.where}: one trial would hold {cost:.3g} numbers ({cost * 8 / 2**30:.3g} GiB), and "
+            f"{case.title}: one trial would hold {cost:.3g} numbers ({cost * 8 / 2**30:.3g} GiB), and "
             "the limit "
             f"is {MOST_PER_TRIAL:.0e}; lower n or d"
         )
     if (total := cost * (case.options.trials or 1)) > MOST_IN_ALL or (case.options.trials or 1) > 1e10:
         raise UsageError(
-            f"{case.where}: {case.options.trials:.3g} trials would draw {total:.3g} numbers (about "
+            f"{case.title}: {case.options.trials:.3g} trials would draw {total:.3g} numbers (about "
             f"{total / 1e8 / 3600:.3g} core hours), and the limits are 1e+10 trials and {MOST_IN_ALL:.0e} "
             "numbers; lower --trials"
         )
     # The stream follows the function, not the claim, so that restated claims can share their trials.
     name = getattr(claim.function, "__qualname__", "")
-    key = stream(case.options.seed, name, recipe.instance.name, recipe.stream)
-    arguments = case.arguments(claim.function, "x", "rng", "trials")
-    return Trial(case.where, claim.function, arguments, asks, claim.batched, values.get("law"), n, cost, key)
+    key = stream_key(case.options.seed, name, recipe.instance.name, recipe.stream)
+    arguments = case.arguments(claim.function, *names.DRAWN)
+    return Trial(
+        case.title, claim.function, arguments, asks, claim.batched, values.get(names.LAW), n, cost, key
+    )
 
 
 def fixed_bound(case: Case) -> float | None:
@@ -63,7 +68,7 @@ def measure(
     values = {**case.trial_values, **outputs}
     if bound is not None and (shared := formula.names(case.claim.bound) & outputs.keys()):
         raise UsageError(
-            f"{case.where}: the bound's {min(shared)!r} is both returned by the function and a value of the "
+            f"{case.title}: the bound's {min(shared)!r} is both returned by the function and a value of the "
             "instance or its law; return it under another name"
         )
 
@@ -72,15 +77,15 @@ def measure(
             expression, {s: e for s, e in case.claim.where.items() if s.name not in values}
         )
         for name in sorted(formula.names(expression) - values.keys()):
-            if name == "value":
+            if name == names.VALUE:
                 raise UsageError(
-                    f"{case.where}: the function returns a dict; say which is bounded with quantity="
+                    f"{case.title}: the function returns a dict; say which is bounded with quantity="
                 )
             raise case.missing(name, *outputs)
         for name in formula.names(expression) & outputs.keys():
             if np.ndim(outputs[name]) > ndim:
                 raise UsageError(
-                    f"{case.where}: the function returned shape {np.shape(outputs[name])[ndim:]} for "
+                    f"{case.title}: the function returned shape {np.shape(outputs[name])[ndim:]} for "
                     "one trial; "
                     "return one number, such as a norm or a maximum"
                 )
@@ -89,9 +94,7 @@ def measure(
     quantity = evaluate(case.claim.quantity)
     quantity, limit = np.broadcast_arrays(quantity, evaluate(case.claim.bound) if bound is None else bound)
     if np.isnan(quantity).any() or np.isnan(limit).any():
-        raise Failed(
-            f"the {'quantity' if np.isnan(quantity).any() else 'bound'} came out as NaN", None, False
-        )
+        raise Failed(f"the {'quantity' if np.isnan(quantity).any() else 'bound'} came out as NaN")
     return quantity, limit
 
 

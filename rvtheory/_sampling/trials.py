@@ -13,15 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rvtheory._base.errors import Hang, UsageError, describe
+from rvtheory._base.errors import Failed, Hang, SubjectFailure, UsageError, describe
+from rvtheory._model import names
 
 Outputs = dict[str, NDArray[np.float64]]
 CHUNK_NUMBERS = 2**21
 REPEATS = 6
-
-
-class Failed(Exception):
-    """An outright failure, which refutes the claim. Its arguments: message, inputs, whether it was a hang."""
 
 
 class NotRepeatable(Exception):
@@ -29,30 +26,29 @@ class NotRepeatable(Exception):
 
 
 @contextmanager
-def evaluating(where: str) -> Iterator[None]:
+def evaluating(title: str) -> Iterator[None]:
     """Tell a failure of the code under test from a mistake in the claim."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (AssertionError, Hang) as error:
-        message = " ".join(str(error.args[0]).split()) if error.args else "an assertion failed"
-        raise Failed(
-            message, error.args[1] if len(error.args) > 1 else None, isinstance(error, Hang)
-        ) from None
+    except (SubjectFailure, Hang) as error:
+        raise Failed(" ".join(error.message.split()), error.inputs, isinstance(error, Hang)) from None
+    except AssertionError as error:
+        raise Failed(" ".join(str(error).split()) or "an assertion failed") from None
     except UsageError as error:
-        raise UsageError(f"{where}: {error}") from None
+        raise UsageError(f"{title}: {error}") from None
     except MemoryError:
-        raise UsageError(f"{where}: out of memory; use a smaller instance") from None
+        raise UsageError(f"{title}: out of memory; use a smaller instance") from None
     except (Exception, SystemExit) as error:
         if type(error).__module__.startswith("hypothesis"):
             raise
         raise UsageError(
-            f"{where}: the claim's own function raised {describe(error)}; mend it, or list the code under "
+            f"{title}: the claim's own function raised {describe(error)}; mend it, or list the code under "
             "test in subjects= so that its errors count as failures"
         ) from error
 
 
-def stream(seed: int, *labels: object) -> tuple[int, int]:
+def stream_key(seed: int, *labels: object) -> tuple[int, int]:
     return seed, int.from_bytes(hashlib.sha256(repr(labels).encode()).digest()[:8])
 
 
@@ -74,7 +70,7 @@ def chunks(total: int, cost: int) -> Iterator[int]:
 class Trial:
     """A claim's function, with all that it needs but the random numbers."""
 
-    where: str
+    title: str
     function: Callable[..., Any]
     arguments: Mapping[str, Any]
     asks: frozenset[str]  # among x, rng and trials
@@ -85,13 +81,13 @@ class Trial:
     key: tuple[int, int]
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
-        if "x" not in self.asks:
+        if names.SAMPLE not in self.asks:
             return None
-        with evaluating(self.where):
+        with evaluating(self.title):
             x = np.asarray(self.law.draw(rng, (size, self.n)))
         if x.shape[:2] != (size, self.n):
             raise UsageError(
-                f"{self.where}: the sampler returned shape {x.shape} when asked for {(size, self.n)}; "
+                f"{self.title}: the sampler returned shape {x.shape} when asked for {(size, self.n)}; "
                 "draw(rng, shape) must return that shape, followed by the shape of one point"
             )
         return x
@@ -100,10 +96,10 @@ class Trial:
         """Named outputs, each with one entry a trial."""
 
         def once(x: Any, size: int) -> dict[str, Any]:
-            offered = {"x": x, "rng": rng, "trials": size}
+            offered = {names.SAMPLE: x, names.RNG: rng, names.TRIALS: size}
             return named(self.function(**self.arguments, **{name: offered[name] for name in self.asks}))
 
-        with evaluating(self.where):
+        with evaluating(self.title):
             if self.batched:
                 outputs = once(x, size)
             else:
@@ -113,7 +109,7 @@ class Trial:
 
     def _column(self, name: str, value: Any, size: int) -> NDArray[np.float64]:
         kind = np.asarray(value, dtype=None if self.batched else object)
-        if name == "value" and kind.size and isinstance(kind.flat[0], bool | np.bool_ | complex):
+        if name == names.VALUE and kind.size and isinstance(kind.flat[0], bool | np.bool_ | complex):
             raise UsageError(
                 f"the function returned {kind.flat[0]}; return the quantity itself, as a real number, not "
                 "whether it is within the bound (for the indicator of an event, multiply it by 1.0)"
@@ -122,7 +118,7 @@ class Trial:
             column = np.asarray(value, dtype=float)
         except (TypeError, ValueError):
             raise UsageError(f"the function must return numbers of one shape, but {name!r} is not") from None
-        if column.ndim == 0 and name != "value":
+        if column.ndim == 0 and name != names.VALUE:
             return np.full(size, column)
         if column.shape[:1] != (size,):
             raise UsageError(
@@ -135,7 +131,7 @@ class Trial:
 def named(answer: Any) -> dict[str, Any]:
     if answer is None:
         raise UsageError("the function returned None; return the quantity that the bound limits")
-    return dict(answer) if isinstance(answer, Mapping) else {"value": answer}
+    return dict(answer) if isinstance(answer, Mapping) else {names.VALUE: answer}
 
 
 def on_draws(trial: Trial, *chunks: tuple[int, int]) -> list[Outputs]:

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from rvtheory._base.text import printable
 from rvtheory._model.result import Results, Verdict, by_claim, claim_status
 from rvtheory._views import wording
-from rvtheory._views.html.tables import telling
+from rvtheory._views.html.tables import closest_result
 
 MARKS = {0: "✅", 1: "❌", 3: "⚠️"}
 # GitHub drops a summary of more than 1 MiB, so lists and lines are cut.
@@ -15,10 +16,10 @@ MOST_ROWS, MOST_WITNESSES, LONGEST = 400, 20, 300
 
 def job_summary(results: Results) -> str:
     blocks = [f"## {MARKS[results.status]} rvtheory", wording.summary(results).removeprefix(": ")]
-    if impl := results._about.get("impl"):
+    if impl := results._run.impl:
         blocks.append("Subjects: " + ", ".join(_code(f"{role}={name}") for role, name in impl.items()))
     blocks.append("\n".join(f"- {_code(line)}" for line in wording.surprises(results)[:MOST_ROWS]))
-    if results._about.get("mutants"):
+    if results._run.mutants:
         blocks.append(_mutants(results))
     else:
         trees = wording.failed_proofs(results)[:MOST_WITNESSES]
@@ -32,7 +33,7 @@ def _ticks(text: str, least: int) -> str:
 
 
 def _code(text: str) -> str:
-    text = wording.printable(text).replace("\n", " ")
+    text = printable(text).replace("\n", " ")
     text = text if len(text) <= LONGEST else f"{text[:LONGEST]}..."
     ticks = _ticks(text, 1)
     pad = " " if len(ticks) > 1 or not text else ""
@@ -51,7 +52,7 @@ def _verdicts(results: Results) -> str:
     rows = []
     for name, own in sorted(by_claim(results).items(), key=lambda item: claim_status(item[1]) == 0):
         tally = ", ".join(f"{n} {verdict}" for verdict, n in Counter(map(wording.verdict_text, own)).items())
-        closest = telling(own)
+        closest = closest_result(own)
         rows.append((_code(name), tally, _code(closest.instance), *wording.cells(closest)[3:]))
     return _table("Verdicts", ("claim", "verdicts", "closest instance", *wording.HEADINGS[3:]), rows)
 
@@ -63,7 +64,7 @@ def _mutants(results: Results) -> str:
             ", ".join(map(_code, row["killed_by"])) or "**survived**",
             ", ".join(_code(name) for name in row["tried"] if name not in row["killed_by"]),
         )
-        for row in sorted(results._about["mutants"], key=lambda row: bool(row["killed_by"]))
+        for row in sorted(results._run.mutants or (), key=lambda row: bool(row["killed_by"]))
     ]
     return _table("Mutants", ("mutant", "killed by", "missed by"), rows)
 
@@ -84,6 +85,6 @@ def _witnesses(results: Results) -> Iterator[str]:
         yield "\n".join([f"{_code(result.claim)} on {_code(result.instance)}", *lines])
         if result.replay:
             fence = _ticks(result.replay, 3)
-            yield f"{fence}sh\n{wording.printable(result.replay)}\n{fence}"
+            yield f"{fence}sh\n{printable(result.replay)}\n{fence}"
     if len(refuted) > MOST_WITNESSES:
         yield f"{len(refuted) - MOST_WITNESSES} more are left out; `--report` shows them all."

@@ -12,9 +12,10 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from rvtheory._base.text import numeral, printable
+from rvtheory._model.claim import fitted_constant
 from rvtheory._model.result import Result, Results, Verdict, by_claim
 from rvtheory._views import wording
-from rvtheory._views.wording import printable
 from rvtheory._workers.bench import Progress
 
 STYLES = {"proved": "bold green", "supported": "green", "refuted": "bold red", "refuted (known)": "cyan"}
@@ -45,7 +46,7 @@ def plain_text(results: Results, *, summary: bool = True) -> str:
 
 
 def show(console: Console, results: Results, *, summary: bool = True, values: bool = False) -> None:
-    if results._about.get("mutants"):
+    if results._run.mutants:
         _mutants(console, results)
     else:
         _rows(console, results, values or len(results) <= 2)
@@ -101,13 +102,13 @@ def _numbers(results: Results, result: Result) -> list[str]:
     shown = {key: value for key, value in result.values.items() if not key.startswith(SHOWN)}
     if "lower" not in result.values and "allowed" in result.values:  # there the row's `allowed` is the bound
         shown.pop("bound", None)
-    pairs = [f"{key}={wording.figure(value, 8)}" for key, value in shown.items()]
+    pairs = [f"{key}={numeral(value, 8)}" for key, value in shown.items()]
     if len(pairs) > MOST_VALUES:
         pairs[MOST_VALUES // 2 :] = [f"and {len(pairs) - MOST_VALUES // 2} more under --json"]
     lines = [", ".join(pairs)] if pairs else []
     claim = results._claims.get(result.claim)
     if result.verdict == Verdict.SUPPORTED and claim is not None and (fitted := wording.fitted(result)):
-        name = claim.constant or ("c" if "c" in map(str, claim.bound.free_symbols) else None)
+        name = fitted_constant(claim)
         lines.append(
             f"holds here down to {name} = {fitted}"
             if name
@@ -135,7 +136,7 @@ def _mutants(console: Console, results: Results) -> None:
     table = Table("mutant", "kind", "killed by", "missed by", box=None, header_style="dim")
     for column in table.columns:
         column.overflow = "fold"
-    for row in results._about["mutants"]:
+    for row in results._run.mutants or ():
         killers = (
             Text(printable("\n".join(row["killed_by"])), "green")
             if row["killed_by"]

@@ -1,7 +1,6 @@
 """Results as plain text, shared by the terminal, the report and the pytest plugin."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,23 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from rvtheory._base.text import numeral, printable
 from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
 
 HEADINGS = ("verdict", "method", "trials", "observed [interval]", "allowed", "slack")
 MEANINGS = {0: "all as expected", 1: "not as expected", 3: "undecided"}
 _WORST_FIRST = ("refuted", "inconclusive", "supported", "proved", "vacuous", "inapplicable")
-
-
-def printable(text: object) -> str:
-    """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
-    pattern = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-    return re.sub(pattern, lambda match: ascii(match[0])[1:-1], str(text))
-
-
-def figure(value: float | None, digits: int = 3) -> str:
-    if value is None:
-        return ""
-    return f"{value:,}" if isinstance(value, int) else re.sub(r"e([+-])0", r"e\1", f"{value:.{digits}g}")
 
 
 def verdict_text(result: Result) -> str:
@@ -36,18 +24,18 @@ def verdict_text(result: Result) -> str:
 def cells(result: Result) -> tuple[str, ...]:
     """One result under HEADINGS."""
     values = result.values
-    observed = figure(values.get("estimate"))
+    observed = numeral(values.get("estimate"))
     low, high = values.get("lower", -math.inf), values.get("upper", math.inf)
     if ("lower" in values or "upper" in values) and high - low > 1e-4 * abs(values.get("allowed", high)):
-        observed += f" [{figure(low, 2)}, {figure(high, 2)}]"
+        observed += f" [{numeral(low, 2)}, {numeral(high, 2)}]"
     trials = f"{result.trials:,}" if result.trials else ""
     return (
         verdict_text(result),
         result.method,
         trials,
         observed,
-        figure(values.get("allowed")),
-        figure(values.get("slack")),
+        numeral(values.get("allowed")),
+        numeral(values.get("slack")),
     )
 
 
@@ -103,31 +91,31 @@ def fitted(result: Result) -> str:
     if estimate is None:
         return ""
     limits = (
-        f" (between {figure(low or 0)} and {figure(math.inf if high is None else high)})"
+        f" (between {numeral(low or 0)} and {numeral(math.inf if high is None else high)})"
         if low != high
         else ""
     )
-    return f"{figure(estimate)}{limits}"
+    return f"{numeral(estimate)}{limits}"
 
 
 def summary(results: Results) -> str:
     counts = Counter(map(verdict_text, results))
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-    if rows := results._about.get("mutants"):
+    if rows := results._run.mutants:
         tally = f"{sum(bool(row['killed_by']) for row in rows)} of {len(rows)} mutants killed"
     meaning = MEANINGS[results.status]
-    if results._about.get("replay"):
+    if results._run.replay:
         meaning = {0: "the fault is gone", 1: "the fault is still there", 3: "undecided"}[results.status]
     return f"{tally}: {meaning} (seed {results.seed}{'' if results.complete else '; incomplete'})"
 
 
 def surprises(results: Results) -> list[str]:
     """A line for each claim that did not end as expected."""
-    if results._about.get("mutants"):
-        lines = [f"survived: {name}" for name in results._about["survivors"]]
-        return lines + [f"kills no mutant: {name}" for name in results._about["idle"]]
+    if results._run.mutants:
+        lines = [f"survived: {name}" for name in results._run.survivors or ()]
+        return lines + [f"kills no mutant: {name}" for name in results._run.idle or ()]
     lines = []
-    for name, own in () if results._about.get("replay") else by_claim(results).items():
+    for name, own in () if results._run.replay else by_claim(results).items():
         if claim_status(own) == 1:
             where = ", ".join(result.instance for result in own if result.verdict == Verdict.REFUTED)
             lines.append(

@@ -7,8 +7,9 @@ from collections.abc import Callable, Generator, Hashable, Iterable
 from concurrent.futures import CancelledError, Future
 from typing import Any
 
+from rvtheory._base.errors import Stopped
 from rvtheory._workers.checkpoint import Checkpoint
-from rvtheory._workers.pool import Parcel, Pool, Stopped
+from rvtheory._workers.pool import Parcel, Pool
 
 # Called with a check's name, the trials done and the most that it may take; with None when it ends.
 Progress = Callable[[str, int | None, int], None]
@@ -28,10 +29,10 @@ class Bench:
         self._shared: dict[Hashable, Future[Any]] = {}
         self._lock = threading.RLock()
 
-    def call(self, task: Callable[..., Any], content: Any, where: str, *args: Any) -> Any:
-        return _result(self.pool.submit(task, Parcel(content, where), *args))
+    def call(self, task: Callable[..., Any], content: Any, title: str, *args: Any) -> Any:
+        return _result(self.pool.submit(task, Parcel(content, title), *args))
 
-    def stream(
+    def map(
         self,
         task: Callable[..., Any],
         parcel: Parcel,
@@ -40,7 +41,7 @@ class Bench:
     ) -> Generator[Any, None, None]:
         """The results of `task` on each job, in order. Workers that other checks leave idle run ahead.
 
-        Streams with the same `share` run each job only once.
+        Calls with the same `share` run each job only once.
         """
         ahead: deque[Future[Any]] = deque()
         waiting = iter(jobs)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from rvtheory._base.errors import UsageError, describe
-from rvtheory._workers.pool import Parcel, Pool, Stopped, unpack_and_run
+from rvtheory._base.errors import Stopped, UsageError, describe
+from rvtheory._workers.pool import Parcel, Pool, unpack_and_run
 
 CONNECT_SECONDS = 3
 

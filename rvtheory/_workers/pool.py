@@ -19,8 +19,7 @@ from typing import Any
 
 from rvtheory._base import guard, loading
 from rvtheory._base.codec import decode
-from rvtheory._base.errors import UsageError, describe
-from rvtheory._sampling.trials import Failed
+from rvtheory._base.errors import Failed, Stopped, UsageError, describe
 
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")} | {
     "VECLIB_MAXIMUM_THREADS": "1"
@@ -29,15 +28,11 @@ ATTEMPTS = 3
 GRACE_SECONDS = 2
 
 
-class Stopped(Exception):
-    """The run was interrupted, or its workers were lost."""
-
-
 class Parcel:
     """What all the tasks of one check have in common. It is pickled once, and a worker keeps the latest."""
 
-    def __init__(self, content: Any, where: str) -> None:
-        self.content, self.where, self.key = content, where, os.urandom(8)
+    def __init__(self, content: Any, title: str) -> None:
+        self.content, self.title, self.key = content, title, os.urandom(8)
 
     @cached_property
     def packed(self) -> bytes:
@@ -47,7 +42,7 @@ class Parcel:
             return pickle.dumps((loading.SOURCES, cloudpickle.dumps(self.content)))
         except Exception as error:
             raise UsageError(
-                f"{self.where} cannot be sent to a worker ({describe(error)}); make that object inside the "
+                f"{self.title} cannot be sent to a worker ({describe(error)}); make that object inside the "
                 "function, or use rvtheory.run with jobs=1"
             ) from None
 
@@ -153,8 +148,8 @@ class _Worker:
                 self.stop(kill=True)
         if all(inside):
             call = decode(json.loads(Path(self.folder.name, "call").read_text()), lenient=True)
-            raise Failed(f"the subject ended its process, {ATTEMPTS} times in a row", call, True)
-        raise Stopped(f"a worker died {ATTEMPTS} times on {parcel.where}; it may be short of memory")
+            raise Failed(f"the subject ended its process, {ATTEMPTS} times in a row", call, hung=True)
+        raise Stopped(f"a worker died {ATTEMPTS} times on {parcel.title}; it may be short of memory")
 
     def _attempt(self, task: Callable[..., Any], parcel: Parcel, args: tuple[Any, ...], record: bool) -> Any:
         from joblib.externals.loky import ProcessPoolExecutor
@@ -174,7 +169,7 @@ class _Worker:
             if hung or self._closed.is_set():
                 self.stop(kill=True)
                 raise (
-                    Failed(guard.hang_message("the subject", self._timeout), None, True) if hung else Stopped
+                    Failed(guard.hang_message("the subject", self._timeout), hung=True) if hung else Stopped
                 )
         return future.result()
 

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import PROFILES, Options, require_whole
-from rvtheory._engine.plan import Request, Selection, Selector, _with_roles, instances, plan, select
-from rvtheory._entry.api import STORE
+from rvtheory._engine.catalogue import claims_in
+from rvtheory._engine.plan import Request, Scope, Selector, instances, plan, select, with_roles
+from rvtheory._engine.witness import STORE
 from rvtheory._model.claim import Claim
 
 
@@ -44,14 +45,14 @@ def as_tests(
         raise UsageError(f"undecided must be 'fail' or 'xfail', got {undecided!r}")
     require_whole("jobs", jobs, 1)
     selectors = list(_without_own_file(claims, sys._getframe(1).f_globals))
-    selection = select(selectors)
+    scope = select(selectors)
     fixed: dict[str, Any] = {k: v for k, v in {"seed": seed, "profile": profile}.items() if v is not None}
     options = Options(trials=trials, backend=backend, timeout=timeout, **fixed)
     request = Request(options, impl or {}, instance, settings or {}, table, search)
     files = [os.path.abspath(s) for s in selectors if not isinstance(s, Claim) and str(s).endswith(".py")]
     checks = [
-        Check(claim, selection, request, fixed, files, jobs, isolate, store)
-        for claim in _runnable(selection, request)
+        Check(claim, scope, request, fixed, files, jobs, isolate, store)
+        for claim in _runnable(scope, request)
     ]
     return parametrised(checks, undecided)
 
@@ -68,18 +69,11 @@ def _without_own_file(selectors: tuple[Selector, ...], caller: dict[str, Any]) -
             yield selector
 
 
-def _runnable(selection: Selection, request: Request) -> list[Claim]:
+def _runnable(scope: Scope, request: Request) -> list[Claim]:
     """The claims that have an instance under some profile: options are not known when a file is imported."""
     requests = [replace(request, options=replace(request.options, profile=name)) for name in PROFILES]
-    claims = [c for c in _with_roles(selection, request) if any(instances(c, each) for each in requests)]
+    claims = [c for c in with_roles(scope, request) if any(instances(c, each) for each in requests)]
     if claims and not request.settings and request.table is None:
         return claims
-    planned = {case.claim for case in plan(selection, request)}  # raises on bad usage
+    planned = {case.claim for case in plan(scope, request)}  # raises on bad usage
     return [claim for claim in claims if claim in planned or not instances(claim, request)]
-
-
-def claims_in(names: Mapping[str, Any]) -> list[Claim]:
-    """The claims that the checker finds in a module with these names."""
-    values = [value for name, value in names.items() if not name.startswith("_")]
-    items = [item for value in values for item in (value if isinstance(value, list | tuple) else [value])]
-    return [item for item in items if isinstance(item, Claim)]

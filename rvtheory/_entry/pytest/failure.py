@@ -15,11 +15,11 @@ import pytest
 
 from rvtheory._base.loading import IMPORT_SECONDS
 from rvtheory._base.options import Options
-from rvtheory._engine.catalogue import is_published
+from rvtheory._base.text import printable
+from rvtheory._engine.catalogue import claims_in, is_published
 from rvtheory._engine.plan import Request
 from rvtheory._engine.witness import COMMAND
 from rvtheory._entry.pytest import plugin
-from rvtheory._entry.pytest.api import claims_in
 from rvtheory._model.claim import Claim
 from rvtheory._model.result import Result, Results
 from rvtheory._views import wording
@@ -63,7 +63,7 @@ def failure_text(
         *([UNDECIDED] if results.status == 3 and results.complete else []),
         f"rerun: {rerun}",
     ]
-    return wording.printable("\n".join(lines))
+    return printable("\n".join(lines))
 
 
 def _rerun(item: pytest.Function, options: Options) -> str:

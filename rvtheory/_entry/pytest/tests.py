@@ -15,17 +15,17 @@ import pytest
 from rvtheory._base import codec
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import FALSE_ALARM, SHARES, Options
-from rvtheory._engine.plan import Request, Selection, instances, plan
-from rvtheory._engine.runner import SEARCH_SHARES, Runner
+from rvtheory._base.text import printable
+from rvtheory._engine.plan import Request, Scope, instances, plan
+from rvtheory._engine.runner import SEARCH_SHARES
+from rvtheory._engine.session import Session
 from rvtheory._engine.witness import Store
-from rvtheory._entry.api import open_pool, table_digest
 from rvtheory._entry.pytest import plugin
 from rvtheory._entry.pytest.failure import failure_text
 from rvtheory._model.case import settable
 from rvtheory._model.claim import Claim
 from rvtheory._model.result import Results, Verdict, to_data
 from rvtheory._views import wording
-from rvtheory._workers.bench import Bench
 
 ALPHA = pytest.StashKey[float]()
 
@@ -35,7 +35,7 @@ class Check:
     """One claim's test. `fixed` holds the seed and the profile, where `as_tests` was given them."""
 
     claim: Claim
-    selection: Selection
+    scope: Scope
     request: Request
     fixed: Mapping[str, Any]
     files: list[str]
@@ -96,7 +96,7 @@ def _test(item: pytest.Function, check: Check, undecided: str) -> None:
         cause = traceback.format_exception(error.__cause__, limit=-3) if error.__cause__ else []
         mistake = "".join([f"{error}\n", *cause])
     if mistake is not None:
-        pytest.fail(wording.printable(mistake), pytrace=False)
+        pytest.fail(printable(mistake), pytrace=False)
     _record(item, results, request.options)
     if results.status == 3 and results.complete and undecided == "xfail":
         pytest.xfail("; ".join(wording.surprises(results)))
@@ -105,20 +105,17 @@ def _test(item: pytest.Function, check: Check, undecided: str) -> None:
 
 
 def _run(item: pytest.Function, check: Check, request: Request) -> Results:
-    claim, selection = check.claim, replace(check.selection, claims=[check.claim])
+    claim, scope = check.claim, replace(check.scope, claims=[check.claim])
     keys = {key for instance in instances(claim, request) for key in settable(claim, instance)}
     impl = {role: subject for role, subject in request.impl.items() if role in claim.subjects}
     settings = {key: value for key, value in request.settings.items() if key in keys}
-    cases = plan(selection, replace(request, impl=impl, settings=settings))
-    folder = None if check.store is None else item.config.rootpath / check.store
-    store = None if folder is None else Store(folder, data=table_digest(request.table))
-    with (
-        _sent_whole(item.module),
-        open_pool(check.jobs, request.options.timeout, None, isolate=check.isolate) as pool,
-    ):
-        runner = Runner(selection, replace(request, settings=settings), Bench(pool), store)
-        results = runner.run(cases)
-    if runner.stopped is not None and (pool.inline or "interrupted" in runner.stopped):
+    cases = plan(scope, replace(request, impl=impl, settings=settings))
+    store = None if check.store is None else Store(item.config.rootpath / check.store)
+    with _sent_whole(item.module):
+        results = Session(
+            scope, replace(request, settings=settings), store, check.jobs, None, check.isolate
+        ).check(cases)
+    if "interrupted" in (results._run.stopped or ""):
         raise KeyboardInterrupt
     return results
 
@@ -141,7 +138,7 @@ def _sent_whole(module: ModuleType) -> Iterator[None]:
 def _record(item: pytest.Function, results: Results, options: Options) -> None:
     """Leave what the summary needs: every result that is neither support nor a known refutation is listed."""
     remarks = [
-        wording.printable(f"{result.instance}: {result.verdict}: {result.detail}")
+        printable(f"{result.instance}: {result.verdict}: {result.detail}")
         for result in results
         if result.verdict not in (Verdict.PROVED, Verdict.SUPPORTED)
         and (result.holds or result.verdict != Verdict.REFUTED)

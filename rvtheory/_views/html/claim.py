@@ -1,17 +1,17 @@
 """One claim's section of the report: what it says, what was found, and how to see that again."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from html import unescape
 
 import sympy as sp
 
 from rvtheory._base.errors import describe
-from rvtheory._base.options import Options
-from rvtheory._engine.witness import name_of
-from rvtheory._model.case import Recipe, bind
-from rvtheory._model.claim import Claim
+from rvtheory._base.text import numeral
+from rvtheory._kinds.kind import kind_of
+from rvtheory._model.claim import Claim, fitted_constant
 from rvtheory._model.result import Result, Results, Verdict
+from rvtheory._model.subject import name_of
 from rvtheory._views import wording
 from rvtheory._views.html import figures, mathml, tables
 from rvtheory._views.html.markup import Content, Html, anchor, facts, fold, join, tag
@@ -29,9 +29,12 @@ def section(results: Results, name: str, own: Sequence[Result], present: Collect
     refuted = [result for result in own if result.verdict == Verdict.REFUTED]
     parts: list[Content] = [tag("h3", name, " ", tables.badges(own))]
     if claim is not None:
-        parts.append(_statement(claim, results._about.get("impl", {})))
+        parts.append(_statement(claim, results._run.impl or {}))
     if own:
-        parts += [tables.verdicts(own, constant=constant(claim), witnesses=False), _smallest(claim, own)]
+        parts += [
+            tables.verdicts(own, constant=claim and fitted_constant(claim), witnesses=False),
+            _smallest(claim, own),
+        ]
     parts.append(tag("div.figures", map(_figure, figures.pictures(claim, own))))
     if refuted:
         rest = refuted[FEW:]
@@ -61,21 +64,10 @@ def _statement(claim: Claim, impl: Mapping[str, str]) -> Html:
         ("note", _prose(claim.note)),
         ("subjects", subjects),
     ]
-    formal: Content = mathml.inequality(claim)
-    if claim.kind == "symbolic":
-        relations = list(_relations(claim))
-        formal = relations[0][1] if len(relations) == 1 else facts(relations)
     words = (
         tag("p.statement", _prose(paragraph)) for paragraph in claim.statement.split("\n\n") if paragraph
     )
-    return join(words, tag("div.formal", formal) if formal else None, facts(entries))
-
-
-def constant(claim: Claim | None) -> str:
-    """The name of the fitted constant. Without one, the smallest constant is the slack over again."""
-    if claim is None or claim.bound is None:
-        return ""
-    return str(claim.constant or ("c" if "c" in map(str, claim.bound.free_symbols) else ""))
+    return join(words, tag("div.formal", said) if (said := formal(claim)) else None, facts(entries))
 
 
 def _prose(text: str) -> Content:
@@ -97,24 +89,33 @@ def _labelled(label: str, relation: sp.Basic) -> Content:
     return None if repeats else tag("span.dim", f"{label}: "), written
 
 
-def _relations(claim: Claim) -> Iterator[tuple[str, Content]]:
-    from rvtheory._kinds.symbolic import relations
-
-    for instance in claim.instances:
-        try:
-            found = relations(bind(Recipe(claim, instance, Options())))
-        except Exception as error:
-            yield instance.name, f"the relations could not be written out: {describe(error)}"
-            continue
-        for label, relation in found.items():
-            written, size = mathml.typeset(relation), sum(1 for _ in sp.preorder_traversal(relation))
-            yield str(label), fold("a long relation", written) if size > LONGEST_RELATION else written
+def formal(claim: Claim) -> Content:
+    """What is checked, from the expressions that are evaluated. A long bound is defined beneath it."""
+    if claim.bound is not None and mathml.is_long(claim.bound):
+        name = sp.Symbol("bound")
+        return tag("div", formal(claim.restate(name=claim.name, bound=name))), mathml.definition(
+            name, claim.bound
+        )
+    try:
+        statements = kind_of(claim).statements(claim)
+    except Exception as error:
+        return f"the relations could not be written out: {describe(error)}"
+    written = {
+        label: fold("a long relation", text) if mathml.is_long(said, LONGEST_RELATION) else text
+        for label, said in statements.items()
+        if (text := mathml.typeset(said))
+    }
+    return list(written.values()) if len(written) == 1 else facts(written.items())
 
 
 def _smallest(claim: Claim | None, own: Sequence[Result]) -> Content:
     """Where no constant is named, the factor on the whole bound that its tightest instance allows."""
-    result = tables.telling(own)
-    if constant(claim) or result.verdict != Verdict.SUPPORTED or not (fitted := wording.fitted(result)):
+    result = tables.closest_result(own)
+    if (
+        (claim and fitted_constant(claim))
+        or result.verdict != Verdict.SUPPORTED
+        or not (fitted := wording.fitted(result))
+    ):
         return None
     factor = result.values["smallest_constant"] == result.values.get("slack")
     unit = " times the bound" if factor else ""
@@ -147,7 +148,7 @@ def _values(result: Result) -> Content:
 
 
 def _numbers(result: Result) -> str:
-    return ", ".join(f"{key} = {wording.figure(value, 6)}" for key, value in result.values.items())
+    return ", ".join(f"{key} = {numeral(value, 6)}" for key, value in result.values.items())
 
 
 def _figure(picture: figures.Picture) -> Html:

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 
 from rvtheory._base.errors import describe
+from rvtheory._base.text import numeral, printable
 from rvtheory._model.claim import Claim
 from rvtheory._model.result import Result, Verdict
-from rvtheory._views.wording import figure as number
-from rvtheory._views.wording import printable
 
 Legend = Mapping[str, str]  # label: colour
 Drawing = Callable[[Any, Sequence[Result]], Any]
@@ -126,7 +125,7 @@ def _log_axes(figure: Any, xlabel: str, ylabel: str) -> Any:
     for axis, label in ((axes.xaxis, xlabel), (axes.yaxis, ylabel)):
         axis.set_label_text(label, fontsize=9)
         axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(lambda value, _: number(round(value) if 1 <= value < 1e7 else float(value)))
+        axis.set_major_formatter(lambda value, _: numeral(round(value) if 1 <= value < 1e7 else float(value)))
     axes.tick_params(labelsize=8)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias
 
-from rvtheory._views.wording import printable
+from rvtheory._base.text import printable
 
 
 class Html(str):

@@ -11,7 +11,6 @@ from typing import Any
 
 import sympy as sp
 
-from rvtheory._model.claim import Claim
 from rvtheory._views.html.markup import Content, Html, join, tag
 
 _GREEK = {
@@ -29,7 +28,7 @@ def typeset(expression: Any) -> Html:
     """A long relation comes in pieces, so that a line can break at its sign and between its terms."""
     if isinstance(expression, sp.And) and not expression.has(sp.Or):
         return Html(" and ".join(map(typeset, expression.args)))
-    if not isinstance(expression, sp.Rel) or not _long(expression):
+    if not isinstance(expression, sp.Rel) or not is_long(expression):
         return _math(_write(expression))
     left, right = map(_terms, expression.args)
     right[0] = join(tag("mo", _RELATIONS[expression.rel_op]), right[0])
@@ -40,28 +39,8 @@ def definition(symbol: sp.Symbol, value: sp.Expr) -> Html:
     return typeset(sp.Eq(symbol, value, evaluate=False))
 
 
-def inequality(claim: Claim) -> Html:
-    """What is checked, from the expressions that are evaluated."""
-    if claim.bound is None:
-        return Html()
-    if claim.probability is None and claim.kind != "expectation":
-        return typeset(sp.Le(claim.quantity, claim.bound, evaluate=False))
-    if _long(claim.bound):
-        name = sp.Symbol("bound")
-        return join(tag("div", _guarantee(claim, name)), definition(name, claim.bound))
-    return _guarantee(claim, claim.bound)
-
-
-def _guarantee(claim: Claim, bound: sp.Expr) -> Html:
-    if claim.kind == "expectation":
-        mean = _row(tag("mi", "E", mathvariant="normal"), _fenced(_write(claim.quantity), "[]"))
-        return _math(_fenced(mean, "||") if claim.two_sided else mean, tag("mo", "≤"), _write(bound))
-    event = _fenced(_between("≥" if claim.strict else ">", (claim.quantity, bound)))
-    return _math(tag("mi", "P", mathvariant="normal"), event, tag("mo", "≤"), _write(claim.probability))
-
-
-def _long(expression: sp.Basic) -> bool:
-    return sum(1 for _ in sp.preorder_traversal(expression)) > 24
+def is_long(expression: sp.Basic, nodes: int = 24) -> bool:
+    return sum(1 for _ in sp.preorder_traversal(expression)) > nodes
 
 
 def _math(*content: Content) -> Html:
@@ -140,7 +119,7 @@ def _terms(e: Any) -> list[Html]:
 
 def _argument(e: Any) -> Html:
     """A simple quotient is written on the line, as in ln(1/δ)."""
-    top, bottom = sp.fraction(e)
+    top, bottom = sp.fraction(e) if isinstance(e, sp.Expr) else (e, sp.S.One)
     if bottom != 1 and top.is_Atom and bottom.is_Atom:
         return _row(_write(top), tag("mo", "/", lspace="0", rspace="0"), _write(bottom))
     return _write(e)

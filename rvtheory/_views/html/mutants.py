@@ -15,7 +15,7 @@ def matrix(results: Results, present: Collection[str] = ()) -> Html:
         (note, r.claim): f"on {r.instance}: {r.detail or r.verdict}" for r in results for note in r.notes
     }
     families: dict[str, list[Row]] = {}
-    for row in results._about["mutants"]:
+    for row in results._run.mutants or ():
         family = ".".join(row["tried"][0].split(".")[:2]) if row["tried"] else "tried on no claim"
         families.setdefault(family, []).append(row)
     parts = [tag("p.dim", "● killed by this claim; ○ tried on it, and missed. An empty cell was not tried.")]

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from rvtheory._base.errors import UsageError
 from rvtheory._engine.catalogue import installed
-from rvtheory._model.claim import Claim
+from rvtheory._model.claim import Claim, fitted_constant
 from rvtheory._model.result import Result, Results, by_claim, claim_status
 from rvtheory._views import wording
 from rvtheory._views.html import claim as claims
 from rvtheory._views.html import figures, tables
 from rvtheory._views.html.markup import Content, Html, anchor, facts, fold, tag
-from rvtheory._views.html.mathml import inequality
 from rvtheory._views.html.mutants import matrix
 from rvtheory._views.html.style import PAGE, SHARED
 
@@ -35,7 +34,7 @@ COLUMNS = {
 
 
 def page(results: Results) -> str:
-    mutants = bool(results._about.get("mutants"))
+    mutants = bool(results._run.mutants)
     # What a claim finds under a mutant is no verdict on the claim.
     honest = replace(results, _results=[] if mutants else list(results), _claims=_with_steps(results))
     checked, steps = _unexpected_first(honest), by_claim(results.steps)
@@ -73,20 +72,18 @@ def page(results: Results) -> str:
 def fragment(results: Results) -> str:
     """The tables alone, in the notebook's own colours. Its styles reach nothing outside it."""
     parts: list[Content] = []
-    if results._about.get("mutants"):
+    if results._run.mutants:
         parts.append(matrix(results))
     else:
         grouped = _unexpected_first(results)
         for name, own in grouped.items():
             claim = results._claims.get(name)
-            said = (tag("p", claim.statement.partition("\n")[0]), inequality(claim)) if claim else None
+            said = (tag("p", claim.statement.partition("\n")[0]), claims.formal(claim)) if claim else None
             opened = len(grouped) <= claims.FEW or claim_status(own) != 0
-            table = tables.verdicts(own, constant=claims.constant(claim))
+            table = tables.verdicts(own, constant=claim and fitted_constant(claim))
             parts.append(fold((tag("b", name), " ", tables.badges(own)), said, table, opened=opened))
     parts += map(tables.tree, wording.failed_proofs(results))
-    if (
-        results._about or len(results) != 1
-    ):  # a lone Result knows neither its seed nor its claim's other results
+    if results._run.versions or len(results) != 1:  # a lone Result knows nothing of its run
         parts += (tag("div", line) for line in wording.surprises(results))
         parts.append(tag(f"p.{tables.STATUS_TONES[results.status]}", tag("b", wording.summary(results))))
     # The last two classes keep MathJax from reading the `$` in a name.
@@ -126,29 +123,29 @@ def _header(results: Results, present: list[str]) -> Html:
         NO_CLAIMS: bool(results) and not results._claims,
         NO_FIGURES: not figures.available(),
     }
-    about = results._about
-    setting = [f"seed {results.seed}", *([f"profile {about['profile']}"] if "profile" in about else [])]
-    setting += [f"{role} = {name}" for role, name in about.get("impl", {}).items()]
+    run = results._run
+    setting = [f"seed {results.seed}", *([f"profile {run.profile}"] if run.profile else [])]
+    setting += [f"{role} = {name}" for role, name in (run.impl or {}).items()]
     return tag(
         f"header.{tables.STATUS_TONES[results.status]}",
         tag("p.dim", " · ".join(["rvtheory", *setting])),
         tag("h1", meaning.capitalize()),
-        tag("p", tally if about.get("mutants") else tables.badges(results) or "Nothing was checked."),
+        tag("p", tally if run.mutants else tables.badges(results) or "Nothing was checked."),
         tag("ul", map(surprise, lines)) if (lines := wording.surprises(results)) else None,
         (tag("p.notice", text) for text, due in notices.items() if due),
     )
 
 
 def _run(results: Results) -> Html:
-    about = results._about
-    versions = [f"{package} {version}" for package, version in about.get("versions", {}).items()]
-    replaced = [tag("div", f"{role}: ", tag("code", name)) for role, name in about.get("impl", {}).items()]
+    run = results._run
+    versions = [f"{package} {version}" for package, version in (run.versions or {}).items()]
+    replaced = [tag("div", f"{role}: ", tag("code", name)) for role, name in (run.impl or {}).items()]
     seconds = sum(result.seconds for result in (*results, *results.steps))
     entries: list[tuple[str, Content]] = [
         ("exit status", str(results.status)),
         ("seed", str(results.seed)),
-        *((key, str(about.get(key, ""))) for key in ("profile", "backend", "replay")),
-        ("subjects", replaced or ("each claim's own" if "impl" in about else "")),
+        *((key, getattr(run, key)) for key in ("profile", "backend", "replay")),
+        ("subjects", replaced or ("each claim's own" if run.impl is not None else "")),
         ("time in checks", f"{seconds:,.1f} s"),
         ("versions", ", ".join(versions)),
     ]

@@ -3,7 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import Any
 
+from rvtheory._base.text import numeral
 from rvtheory._model.result import Result, Verdict
 from rvtheory._views import wording
 from rvtheory._views.html.markup import Content, Html, link, tag
@@ -22,13 +24,13 @@ def badges(results: Sequence[Result]) -> list[Content]:
     return [(badge(verdict, count if len(results) > 1 else None), " ") for verdict, count in counts.items()]
 
 
-def telling(results: Sequence[Result]) -> Result:
+def closest_result(results: Sequence[Result]) -> Result:
     """The result that says most about a claim: the worst verdict, and of those the tightest."""
     order = ("refuted", "inconclusive", "supported", "proved", "vacuous", "inapplicable")
     return min(results, key=lambda r: (order.index(r.verdict), -r.values.get("slack", -math.inf)))
 
 
-def verdicts(results: Sequence[Result], *, constant: str = "", witnesses: bool = True) -> Html:
+def verdicts(results: Sequence[Result], *, constant: Any = None, witnesses: bool = True) -> Html:
     """A row for each of one claim's results. Without `witnesses`, refutations are told of elsewhere."""
     rows = []
     for result in results:
@@ -46,10 +48,10 @@ def verdicts(results: Sequence[Result], *, constant: str = "", witnesses: bool =
 
 
 def overview(claims: dict[str, list[Result]]) -> Html:
-    """A row for each claim, with the numbers of its most telling result."""
+    """A row for each claim, with the numbers of its most closest_result result."""
     rows: list[tuple[dict[str, Content], list[Content]]] = []
     for name, own in claims.items():
-        result = telling(own)
+        result = closest_result(own)
         cells = dict(zip(wording.HEADINGS, wording.cells(result), strict=True))
         measured = "estimate" in result.values or (result.verdict == Verdict.REFUTED and len(own) > 1)
         row: dict[str, Content] = {"claim": link(name, claims), "verdict": badges(own)}
@@ -86,9 +88,9 @@ def _table(rows: Sequence[tuple[dict[str, Content], list[Content]]]) -> Html:
 def _constant(result: Result) -> str:
     estimate, low, high = (result.values.get(f"smallest_constant{end}") for end in ("", "_lower", "_upper"))
     if estimate is None or low == high:
-        return wording.figure(estimate)
-    ends = (wording.figure(low or 0), wording.figure(math.inf if high is None else high))
-    return f"{wording.figure(estimate)} [{', '.join(ends)}]"
+        return numeral(estimate)
+    ends = (numeral(low or 0), numeral(math.inf if high is None else high))
+    return f"{numeral(estimate)} [{', '.join(ends)}]"
 
 
 def _slack(result: Result) -> Content:
@@ -96,7 +98,7 @@ def _slack(result: Result) -> Content:
         return ""
     width = f"width:{100 * min(max(slack, 0), 1):.0f}%"
     bar = tag("i.bad" if result.verdict == Verdict.REFUTED else "i", style=width)
-    return wording.figure(slack), tag("span.meter", bar)
+    return numeral(slack), tag("span.meter", bar)
 
 
 def tree(node: wording.Node, present: Collection[str] = ()) -> Html:
