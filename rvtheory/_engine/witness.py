@@ -79,8 +79,10 @@ class Store:
 
     def save(self, recipe: Recipe, result: Result) -> Result:
         """Write the witness, and return the result with its path and replay command."""
-        found = {key: to_data(result)[key] for key in ("detail", "values", "evidence")}
-        text = codec.dumps({"format": codec.FORMAT, **recipe.identity, "label": result.instance, **found})
+        head = {"claim": result.claim, "instance": recipe.instance.name, "label": result.instance}
+        head |= {"origin": recipe.origin, "detail": result.detail}
+        found = {key: to_data(result)[key] for key in ("values", "evidence")}
+        text = codec.dumps({"format": codec.FORMAT, **head, **recipe.identity, **found})
         path = self.folder / f"{_stem(result.claim)}-{hashlib.sha256(text.encode()).hexdigest()[:10]}.json"
         try:
             codec.write(path, text)

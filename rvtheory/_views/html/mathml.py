@@ -1,6 +1,6 @@
 """Sympy expressions as MathML Core, which browsers typeset without a script.
 
-Sympy's own printer writes symbols' names unescaped, and uses elements that Chromium does not have.
+Sympy's own printer writes symbols' names unescaped, turns P into p, and cannot break a long line.
 """
 
 import re
