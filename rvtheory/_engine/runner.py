@@ -6,24 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from rvtheory._base import formula
-from rvtheory._base.errors import Failed, Stopped
+from rvtheory._base.errors import Stopped
 from rvtheory._base.options import FALSE_ALARM, versions
 from rvtheory._engine.checker import check_case, why_vacuous
 from rvtheory._engine.plan import Request, Scope, instances
-from rvtheory._engine.search import base_of, propose
-from rvtheory._engine.witness import Store, Witness
+from rvtheory._engine.search_job import SEARCH_SHARES, search_job
+from rvtheory._engine.witness import Store
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
-from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Results, Run, Verdict
 from rvtheory._model.subject import name_of
 from rvtheory._workers.bench import Bench
-
-EFFORT = {"short": 60, "quick": 100, "ci": 400, "deep": 4000}
-MOST_SAVED = 5
-# A search confirms at most three proposals after the saved ones, and each takes a share of the error budget.
-SEARCH_SHARES = MOST_SAVED + 3
 
 
 @dataclass(frozen=True)
@@ -65,8 +59,8 @@ class Runner:
         for claim in claims:
             own = [_at_level(case, alpha) for case in cases if case.claim is claim]
             saved = self.store.saved(own[0].recipe) if self.store and claim.holds else []
-            if search := self._search_job(own, [w for w in saved if w.origin == "search"][:MOST_SAVED]):
-                jobs.append(search)
+            if search := search_job(own, saved, self.request, self.bench, self._check):
+                jobs.append(Job(*search))
             for case in own:
                 examples = [e for w in saved if w.instance == case.recipe.instance.name for e in w.examples]
                 primed = replace(
@@ -104,43 +98,6 @@ class Runner:
             ]
         store = self.store
         return [store.save(case.recipe, r) if store and r.verdict == Verdict.REFUTED else r for r in results]
-
-    def _search_job(self, cases: list[Case], saved: list[Witness]) -> Job | None:
-        request, claim = self.request, cases[0].claim
-        open_ended = request.instance is None and request.options.trials is None
-        short = request.search is None and open_ended and bool(claim.subjects.keys() & request.impl.keys())
-        effort = EFFORT[request.options.profile] if request.search else EFFORT["short"] if short else 0
-        if (
-            request.table is not None
-            or not (effort or (saved and open_ended))
-            or not (base := base_of(cases))
-        ):
-            return None
-        base = replace(base, recipe=replace(base.recipe, origin="search"))
-        return Job(base, partial(self._search, base.recipe, saved if open_ended else [], effort))
-
-    def _search(self, recipe: Recipe, saved: list[Witness], effort: int) -> list[Result]:
-        """The saved finds that still fail; or else a new find; or else the tightest instance seen."""
-        brief = replace(recipe.options, profile="quick") if recipe.options.profile == "ci" else recipe.options
-        for witness in saved:
-            if witness.instance == recipe.instance.name:
-                [result] = self._check(bind(replace(witness.onto(recipe), options=brief)))
-                if result.verdict == Verdict.REFUTED:
-                    return [replace(result, notes=(*result.notes, "from a saved witness"))]
-        results = []
-        try:
-            stuck = not effort or recipe.impl.keys() & self.bench.hung
-            candidates = [] if stuck else self.bench.call(propose, recipe, recipe.claim.name, effort)
-        except Failed:  # a subject that ends its process; the claim's own instances report that
-            return []
-        for number, candidate in enumerate(candidates, start=1):
-            moved = replace(
-                recipe, found=candidate.parameters, law=candidate.law, stream=number, options=brief
-            )
-            if (results := self._check(bind(moved)))[0].verdict == Verdict.REFUTED:
-                return results
-        tightest = "the search found no counterexample; this is the tightest instance that it saw"
-        return [replace(result, notes=(*result.notes, tightest)) for result in results]
 
     def _steps(self, claims: list[Claim]) -> list[Claim]:
         """Every claim that the proofs of `claims` rest on."""

@@ -17,7 +17,7 @@ from rvtheory._base.errors import UsageError
 from rvtheory._base.options import FALSE_ALARM, SHARES, Options
 from rvtheory._base.text import printable
 from rvtheory._engine.plan import Request, Scope, instances, plan
-from rvtheory._engine.runner import SEARCH_SHARES
+from rvtheory._engine.search_job import SEARCH_SHARES
 from rvtheory._engine.session import Session
 from rvtheory._engine.witness import Store
 from rvtheory._entry.pytest import plugin
