@@ -15,10 +15,10 @@ else:
     def __getattr__(name: str) -> Any:
         # `from rvtheory import check` asks here before it looks for a module.
         if name == "__all__" or (
-            name.isidentifier() and name[0] != "_" and not find_spec(f"rvtheory.{name}")
+            name.isidentifier() and name[0].isalpha() and not find_spec(f"rvtheory.{name}")
         ):
             public = vars(import_module("rvtheory._entry.public"))
-            exports = {key: value for key, value in public.items() if key[0] != "_"}
+            exports = {key: value for key, value in public.items() if key[0].isalpha()}
             globals().update(exports, __all__=sorted(exports))
         if name not in globals():
             raise AttributeError(f"module 'rvtheory' has no attribute {name!r}")

@@ -31,36 +31,15 @@ def _parser() -> _Parser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add(
-        "claims",
-        nargs="*",
-        metavar="CLAIM",
-        help="an id, a short name or a .py file; none runs the whole gate",
-    )
+    add("claims", nargs="*", metavar="CLAIM", help="an id, a short name or a .py file; by default the gate")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--list", action="store_true", help="list the claims")
-    add(
-        "--explain",
-        action="store_true",
-        help="show statement, assumptions, proof steps and what would be detected",
-    )
-    add(
-        "--mutants", action="store_true", help="run the deliberate mistakes, and show which claims catch them"
-    )
-    add(
-        "--replay",
-        metavar="FILE",
-        help="check a witness again: exit 1 while its fault is there, 0 once mended",
-    )
+    add("--explain", action="store_true", help="show what each claim says, and what its check would detect")
+    add("--mutants", action="store_true", help="run the deliberate mistakes, and show what catches them")
+    add("--replay", metavar="FILE", help="check a witness again: exit 1 while its fault is there, else 0")
 
     add = parser.add_argument_group("what to check").add_argument
-    add(
-        "--impl",
-        action="append",
-        default=[],
-        metavar="ROLE=WHERE",
-        help="check pkg.mod:func or file.py:func in a role",
-    )
+    add("--impl", action="append", default=[], metavar="ROLE=CODE", help="check pkg.mod:f or file.py:f")
     add("--instance", metavar="NAME", help="run this instance alone")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="override n, d, delta, c, ...")
     add("--search", action="store_true", default=None, help="hunt for an instance that breaks each claim")
@@ -79,13 +58,7 @@ def _parser() -> _Parser:
     add("--jobs", type=int, metavar="N", help="worker processes (default: one a core, up to 8)")
     add("--scheduler", metavar="ADDRESS", help="run on this dask.distributed cluster")
     add("--backend", choices=BACKENDS, help="numba runs the compiled kernels of the `fast` extra")
-    add(
-        "--timeout",
-        type=float,
-        default=10,
-        metavar="SECONDS",
-        help="the limit on one call of your code (default 10)",
-    )
+    add("--timeout", type=float, default=10, metavar="S", help="seconds allowed for a call (default 10)")
     add("--resume", action="store_true", help="take up this command's interrupted run")
 
     add = parser.add_argument_group("output").add_argument

@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
 import rvtheory as rv
+from rvtheory._model.result import Run
 from rvtheory._views.html import figures as _figures
 from rvtheory._views.html.mathml import typeset
 from rvtheory._views.html.page import fragment, page
@@ -108,7 +109,7 @@ def test_page_tells_the_whole_refutation(refuted):
     table = {row[0]: row for row in rows(card)}
     assert [table["two"][i] for i in (1, 4, 5)] == ["refuted", "0.5", "0.368"]
     assert [table["four"][i] for i in (1, 4, 5)] == ["supported", "0.125", "0.135"]
-    assert text(card.find(".//math")) == "P(value≥t)≤e−2nt2"
+    assert text(card.find(".//math")) == "P(value≥t)≤e−2·n·t2"
     assert "✓ met some coins: n >= 1 (n = 4)" in text(card) and "A textbook" in text(card)
     assert re.search(r"failing sample\[(0.0, 0.0|1.0, 1.0)\]", text(card))
     assert text(card.find(".//pre")) == refuted[0].replay
@@ -140,7 +141,7 @@ def test_names_stay_text(name):
         plain,
         _results=[replace(plain[0], **changed, assumptions={name: True}, evidence={"example": {name: 1}})],
         _claims={name: claim},
-        _about={"impl": {name: name}},
+        _run=Run(impl={name: name}),
     )
     shown = name.replace("\x1b", r"\x1b").replace("\ud800", r"\ud800")
     root = read(results)
@@ -182,7 +183,7 @@ def test_mathml_reads_back_as_the_same_number(expression):
         forms = {"mfrac": "(({})/({}))", "msup": "{}**({})", "msqrt": "sqrt({})", "mspace": "*"}
         if e.tag in forms:
             return forms[e.tag].format(*parts)
-        signs = {"−": "-", "⋅": "*", "×": "*", "e": "E", "max": "Max"}
+        signs = {"−": "-", "·": "*", "×": "*", "e": "E", "max": "Max"}
         return "".join(parts) if parts else signs.get(e.text, e.text)
 
     point = {x: 0.3, y: 2.7, n: 5}
@@ -246,7 +247,7 @@ def test_loaded_interrupted_replayed_and_empty_runs(refuted, tmp_path):
     loaded = read(rv.Results.load(tmp_path / "run.json"))
     assert rows(loaded) == rows(read(refuted)) and len(drawings(loaded)) == 2
     assert "without their claims" in text(loaded) and refuted[0].replay in text(loaded)
-    replayed = read(replace(refuted, _results=refuted[1:], steps=(), _about={"replay": "w.json"}))
+    replayed = read(replace(refuted, _results=refuted[1:], steps=(), _run=Run(replay="w.json")))
     assert text(replayed.find(".//h1")) == "The fault is gone"
     stopped = rv.Results([], complete=False)
     assert text(read(stopped).find(".//h1")) == "Undecided" and "cut short" in text(read(stopped))
@@ -261,7 +262,7 @@ def test_mutant_matrix_keeps_every_cell():
         for tried in [[names[i % 80], names[(7 * i + 1) % 80]]]
     ]
     survivors = [row["name"] for row in mutants if not row["killed_by"]]
-    results = rv.Results([], _about={"mutants": mutants, "survivors": survivors, "idle": []})
+    results = rv.Results([], _run=Run(mutants=mutants, survivors=survivors, idle=[]))
     root, cells = read(results), {}
     for block in root.findall(".//div[@class='block']"):
         columns = [text(item) for item in block.iter("li")]

@@ -1,6 +1,7 @@
 """The words that tell a later command where a run's claims and subjects are."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,19 @@ def replay_words(selectors: list[Any], impl: Mapping[str, Any]) -> list[str]:
     files = files or [file for function in own if (file := _file_of(function))]
     words = list(dict.fromkeys(files))
     for role, subject in impl.items():
-        function = getattr(subject, "function", subject)
-        file = None if isinstance(subject, str) else _file_of(function)
-        words += ["--impl", f"{role}={f'{file}:{function.__qualname__}' if file else name_of(subject)}"]
+        words += ["--impl", f"{role}={subject_name(subject, Path()) or name_of(subject)}"]
     return words
+
+
+def subject_name(subject: Any, here: Path) -> str | None:
+    """What `--impl` calls this very object from the folder `here`, if it has such a name."""
+    if isinstance(subject, str):
+        return subject
+    module, name = sys.modules.get(getattr(subject, "__module__", "")), getattr(subject, "__name__", "")
+    if module is None or getattr(module, name, None) is not subject:
+        return None
+    file = _file_of(subject)
+    return f"{os.path.relpath(file, here) if file else module.__name__}:{name}"
 
 
 def _file_of(function: Any) -> str | None:

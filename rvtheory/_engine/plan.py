@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -34,6 +34,16 @@ class Scope:
 
     def lookup(self, step: str | Claim) -> list[Claim]:
         return [step] if isinstance(step, Claim) else self.own.family(step) or installed().require(step)
+
+    def steps(self, claims: Iterable[Claim]) -> list[Claim]:
+        """Every claim that the proofs of `claims` rest on."""
+        found: dict[Claim, None] = {}
+        for claim in (waiting := list(claims)):  # the list grows as it is read
+            for step in (member for name in claim.steps for member in self.lookup(name)):
+                if step.holds and kind_of(step).in_gate and step not in found:
+                    found[step] = None
+                    waiting.append(step)
+        return list(found)
 
 
 @dataclass(frozen=True)
@@ -88,8 +98,7 @@ def select(selectors: Sequence[Selector], *, experiments: bool = False) -> Scope
 
 def plan(scope: Scope, request: Request) -> list[Case]:
     claims = with_roles(scope, request)
-    for step in (step for claim in claims for step in claim.steps):
-        scope.lookup(step)  # a misspelt step would otherwise surface only after a refutation
+    scope.steps(claims)  # a misspelt step is found before any work
     if request.settings or request.table is not None:
         # A known counterexample belongs to its own instance, so changing that says nothing about it.
         claims = [claim for claim in claims if claim.holds or claim.name in scope.named] or claims

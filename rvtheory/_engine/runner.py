@@ -40,10 +40,11 @@ class Runner:
         claims = {case.claim.name: case.claim for case in cases}
         failed = [claims[r.claim] for r in results if r.holds and r.verdict == Verdict.REFUTED]
         steps: list[Result] = []
-        if self.diagnose and failed and self.stopped is None:
-            needed = self._steps(failed)
-            steps = self._perform(self._step_jobs([claim for claim in needed if claim.name not in claims]))
-            claims = {claim.name: claim for claim in needed} | claims
+        if self.diagnose and self.stopped is None:
+            steps = self._perform(
+                self._step_jobs([c for c in self.scope.steps(failed) if c.name not in claims])
+            )
+        claims = {claim.name: claim for claim in self.scope.steps(claims.values())} | claims
         options = self.request.options
         impl = {role: name_of(subject) for role, subject in self.request.impl.items()}
         run = Run(options.profile, options.backend, versions(), impl, self.stopped)
@@ -98,16 +99,6 @@ class Runner:
             ]
         store = self.store
         return [store.save(case.recipe, r) if store and r.verdict == Verdict.REFUTED else r for r in results]
-
-    def _steps(self, claims: list[Claim]) -> list[Claim]:
-        """Every claim that the proofs of `claims` rest on."""
-        found: list[Claim] = []
-        for claim in claims:  # the list grows as it is read
-            for step in (member for name in claim.steps for member in self.scope.lookup(name)):
-                if step.holds and kind_of(step).in_gate and step not in found:
-                    found.append(step)
-                    claims.append(step)
-        return found
 
     def _step_jobs(self, claims: list[Claim]) -> list[Job]:
         profile = "ci" if self.request.options.profile == "deep" else self.request.options.profile

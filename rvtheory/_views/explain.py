@@ -21,15 +21,9 @@ from rvtheory._model.subject import name_of
 def list_claims(console: Console, scope: Scope) -> None:
     """One line a claim, unwrapped, so that it can be piped to grep."""
     rows = [("claim", "kind", "expected", "statement")]
-    rows += [
-        (
-            printable(c.name),
-            c.kind,
-            "holds" if c.holds else "false",
-            printable(c.statement.partition("\n")[0]),
-        )
-        for c in scope.claims
-    ]
+    for claim in scope.claims:
+        statement = printable(claim.statement.partition("\n")[0])
+        rows.append((printable(claim.name), claim.kind, "holds" if claim.holds else "false", statement))
     width = max(len(row[0]) for row in rows)
     console.file.writelines(
         f"{name:{width}}  {kind:16}  {holds:8}  {text}\n" for name, kind, holds, text in rows

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from rvtheory._base.text import printable
 from rvtheory._model.result import Results, Verdict, by_claim, claim_status
 from rvtheory._views import wording
-from rvtheory._views.html.tables import closest_result
 
 MARKS = {0: "✅", 1: "❌", 3: "⚠️"}
 # GitHub drops a summary of more than 1 MiB, so lists and lines are cut.
@@ -52,7 +51,7 @@ def _verdicts(results: Results) -> str:
     rows = []
     for name, own in sorted(by_claim(results).items(), key=lambda item: claim_status(item[1]) == 0):
         tally = ", ".join(f"{n} {verdict}" for verdict, n in Counter(map(wording.verdict_text, own)).items())
-        closest = closest_result(own)
+        closest = wording.closest_result(own)
         rows.append((_code(name), tally, _code(closest.instance), *wording.cells(closest)[3:]))
     return _table("Verdicts", ("claim", "verdicts", "closest instance", *wording.HEADINGS[3:]), rows)
 

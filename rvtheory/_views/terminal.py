@@ -106,28 +106,16 @@ def _numbers(results: Results, result: Result) -> list[str]:
     if len(pairs) > MOST_VALUES:
         pairs[MOST_VALUES // 2 :] = [f"and {len(pairs) - MOST_VALUES // 2} more under --json"]
     lines = [", ".join(pairs)] if pairs else []
-    claim = results._claims.get(result.claim)
-    if result.verdict == Verdict.SUPPORTED and claim is not None and (fitted := wording.fitted(result)):
-        name = fitted_constant(claim)
-        lines.append(
-            f"holds here down to {name} = {fitted}"
-            if name
-            else f"holds here down to {fitted} times the bound"
-        )
+    name = fitted_constant(results._claims[result.claim]) if result.claim in results._claims else None
+    if result.verdict == Verdict.SUPPORTED and name and (fitted := wording.fitted(result)):
+        lines.append(f"holds here down to {name} = {fitted}")
     return [printable(line) for line in lines]
 
 
 def _tree(node: wording.Node) -> Tree:
     verdict = node.verdict or "not run"
-    tree = Tree(
-        Text.assemble(
-            printable(node.name),
-            "  ",
-            (verdict, STYLES.get(verdict, "yellow")),
-            "  ",
-            (printable(node.detail), "dim"),
-        )
-    )
+    name, detail = printable(f"{node.name}  "), printable(f"  {node.detail}")
+    tree = Tree(Text.assemble(name, (verdict, STYLES.get(verdict, "yellow")), (detail, "dim")))
     tree.children = [_tree(child) for child in node.children]
     return tree
 

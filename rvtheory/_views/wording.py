@@ -21,6 +21,11 @@ def verdict_text(result: Result) -> str:
     return f"{result.verdict} (known)" if expected else str(result.verdict)
 
 
+def closest_result(results: Sequence[Result]) -> Result:
+    """The result that says most about a claim: the worst verdict, and of those the tightest."""
+    return min(results, key=lambda r: (_WORST_FIRST.index(r.verdict), -r.values.get("slack", -math.inf)))
+
+
 def cells(result: Result) -> tuple[str, ...]:
     """One result under HEADINGS."""
     values = result.values
@@ -42,21 +47,11 @@ def cells(result: Result) -> tuple[str, ...]:
 def show(value: Any) -> str:
     """An input, short enough to check on paper: a long array with few values is given by counts."""
     if isinstance(value, np.ndarray):
-        if (
-            value.ndim == 1
-            and len(value) > 12
-            and value.dtype != object
-            and len(counts := Counter(value.tolist())) <= 5
-        ):
+        row = value.ndim == 1 and len(value) > 12 and value.dtype != object
+        if row and len(counts := Counter(value.tolist())) <= 5:
             return " and ".join(f"{count} × {item!r}" for item, count in counts.items())
         size = f"{' × '.join(map(str, value.shape))} values"
-        return _cut(
-            str(value.tolist())
-            if value.size <= 12
-            else f"{size}: {value.tolist()}"
-            if value.size < 500
-            else size
-        )
+        return size if value.size >= 500 else _cut(f"{size}: " * (value.size > 12) + str(value.tolist()))
     if isinstance(value, Mapping):
         return ", ".join(
             show(item) if isinstance(item, Mapping) else f"{key} = {show(item)}"
@@ -90,12 +85,8 @@ def fitted(result: Result) -> str:
     estimate, low, high = (result.values.get(f"smallest_constant{end}") for end in ("", "_lower", "_upper"))
     if estimate is None:
         return ""
-    limits = (
-        f" (between {numeral(low or 0)} and {numeral(math.inf if high is None else high)})"
-        if low != high
-        else ""
-    )
-    return f"{numeral(estimate)}{limits}"
+    limits = f" [{numeral(low or 0)}, {numeral(math.inf if high is None else high)}]"
+    return numeral(estimate) + limits * (low != high)
 
 
 def summary(results: Results) -> str:

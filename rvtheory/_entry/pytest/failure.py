@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -17,6 +16,7 @@ from rvtheory._base.loading import IMPORT_SECONDS
 from rvtheory._base.options import Options
 from rvtheory._base.text import printable
 from rvtheory._engine.catalogue import claims_in, is_published
+from rvtheory._engine.commands import subject_name
 from rvtheory._engine.plan import Request
 from rvtheory._engine.witness import COMMAND
 from rvtheory._entry.pytest import plugin
@@ -87,21 +87,8 @@ def _commands(item: pytest.Function, claim: Claim, files: list[str], request: Re
             words = [os.path.relpath(source, here) for source in sources]
             for role, subject in impl.items():
                 held = f"{os.path.relpath(item.path, here)}:{item.originalname}.impl.{role}"
-                words += ["--impl", f"{role}={(plain and _name(item, subject)) or held}"]
+                words += ["--impl", f"{role}={(plain and subject_name(subject, here)) or held}"]
             yield words + timeout
-
-
-def _name(item: pytest.Function, subject: Any) -> str | None:
-    """Where this very object is defined, if it has a name there."""
-    if isinstance(subject, str):
-        return subject
-    module, name = sys.modules.get(getattr(subject, "__module__", "")), getattr(subject, "__name__", "")
-    if module is None or getattr(module, name, None) is not subject:
-        return None
-    where = module.__name__
-    if module is item.module or where.endswith("conftest"):
-        where = os.path.relpath(str(module.__file__), item.config.invocation_params.dir)
-    return f"{where}:{name}"
 
 
 @cache

@@ -33,7 +33,6 @@ def section(results: Results, name: str, own: Sequence[Result], present: Collect
     if own:
         parts += [
             tables.verdicts(own, constant=claim and fitted_constant(claim), witnesses=False),
-            _smallest(claim, own),
         ]
     parts.append(tag("div.figures", map(_figure, figures.pictures(claim, own))))
     if refuted:
@@ -106,20 +105,6 @@ def formal(claim: Claim) -> Content:
         if (text := mathml.typeset(said))
     }
     return list(written.values()) if len(written) == 1 else facts(written.items())
-
-
-def _smallest(claim: Claim | None, own: Sequence[Result]) -> Content:
-    """Where no constant is named, the factor on the whole bound that its tightest instance allows."""
-    result = tables.closest_result(own)
-    if (
-        (claim and fitted_constant(claim))
-        or result.verdict != Verdict.SUPPORTED
-        or not (fitted := wording.fitted(result))
-    ):
-        return None
-    factor = result.values["smallest_constant"] == result.values.get("slack")
-    unit = " times the bound" if factor else ""
-    return tag("p.dim", f"Smallest constant on the tightest instance, {result.instance}: {fitted}{unit}.")
 
 
 def _witness(result: Result) -> Html:

@@ -1,11 +1,8 @@
 """A run as one self-contained HTML page, or as a fragment for a notebook."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from rvtheory._base.errors import UsageError
-from rvtheory._engine.catalogue import installed
-from rvtheory._model.claim import Claim, fitted_constant
+from rvtheory._model.claim import fitted_constant
 from rvtheory._model.result import Result, Results, by_claim, claim_status
 from rvtheory._views import wording
 from rvtheory._views.html import claim as claims
@@ -36,7 +33,7 @@ COLUMNS = {
 def page(results: Results) -> str:
     mutants = bool(results._run.mutants)
     # What a claim finds under a mutant is no verdict on the claim.
-    honest = replace(results, _results=[] if mutants else list(results), _claims=_with_steps(results))
+    honest = replace(results, _results=[] if mutants else list(results))
     checked, steps = _unexpected_first(honest), by_claim(results.steps)
     shown: dict[str, list[Result]] = {name: [] for name in sorted(results._claims)} if mutants else checked
     present = [*shown, *steps]
@@ -92,20 +89,6 @@ def fragment(results: Results) -> str:
 
 def _unexpected_first(results: Results) -> dict[str, list[Result]]:
     return dict(sorted(by_claim(results).items(), key=lambda item: (1, 3, 0).index(claim_status(item[1]))))
-
-
-def _with_steps(results: Results) -> dict[str, Claim]:
-    """The run's claims and all that their proofs rest on, so that a tree goes on below a step not run."""
-    known = dict(results._claims)
-    waiting = list(known.values())
-    for claim in waiting:  # the list grows as it is read
-        for step in claim.steps:
-            with suppress(UsageError):  # a catalogue that does not load leaves the step as a name
-                family = [step] if isinstance(step, Claim) else installed().family(step)
-                new = [found for found in family if found.name not in known]
-                known |= {found.name: found for found in new}
-                waiting += new
-    return known
 
 
 def _header(results: Results, present: list[str]) -> Html:

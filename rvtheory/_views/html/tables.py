@@ -1,6 +1,5 @@
 """The report's verdict tables and proof trees, which notebooks show too."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -24,12 +23,6 @@ def badges(results: Sequence[Result]) -> list[Content]:
     return [(badge(verdict, count if len(results) > 1 else None), " ") for verdict, count in counts.items()]
 
 
-def closest_result(results: Sequence[Result]) -> Result:
-    """The result that says most about a claim: the worst verdict, and of those the tightest."""
-    order = ("refuted", "inconclusive", "supported", "proved", "vacuous", "inapplicable")
-    return min(results, key=lambda r: (order.index(r.verdict), -r.values.get("slack", -math.inf)))
-
-
 def verdicts(results: Sequence[Result], *, constant: Any = None, witnesses: bool = True) -> Html:
     """A row for each of one claim's results. Without `witnesses`, refutations are told of elsewhere."""
     rows = []
@@ -38,7 +31,7 @@ def verdicts(results: Sequence[Result], *, constant: Any = None, witnesses: bool
         row: dict[str, Content] = {"instance": result.instance, **cells}
         row |= {"verdict": badge(cells["verdict"]), "slack": _slack(result)}
         if constant:
-            row[f"smallest {constant}"] = _constant(result)
+            row[f"smallest {constant}"] = wording.fitted(result)
         lines: list[Content] = []
         if witnesses or result.verdict != Verdict.REFUTED:
             lines = [tag("div", line) for line in wording.remarks(result)]
@@ -51,7 +44,7 @@ def overview(claims: dict[str, list[Result]]) -> Html:
     """A row for each claim, with the numbers of its most closest_result result."""
     rows: list[tuple[dict[str, Content], list[Content]]] = []
     for name, own in claims.items():
-        result = closest_result(own)
+        result = wording.closest_result(own)
         cells = dict(zip(wording.HEADINGS, wording.cells(result), strict=True))
         measured = "estimate" in result.values or (result.verdict == Verdict.REFUTED and len(own) > 1)
         row: dict[str, Content] = {"claim": link(name, claims), "verdict": badges(own)}
@@ -83,14 +76,6 @@ def _table(rows: Sequence[tuple[dict[str, Content], list[Content]]]) -> Html:
         for row, lines in rows
     )
     return tag("div.scroll", tag("table.verdicts", tag("thead", head), bodies))
-
-
-def _constant(result: Result) -> str:
-    estimate, low, high = (result.values.get(f"smallest_constant{end}") for end in ("", "_lower", "_upper"))
-    if estimate is None or low == high:
-        return numeral(estimate)
-    ends = (numeral(low or 0), numeral(math.inf if high is None else high))
-    return f"{numeral(estimate)} [{', '.join(ends)}]"
 
 
 def _slack(result: Result) -> Content:
