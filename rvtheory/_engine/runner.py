@@ -41,9 +41,8 @@ class Runner:
         failed = [claims[r.claim] for r in results if r.holds and r.verdict == Verdict.REFUTED]
         steps: list[Result] = []
         if self.diagnose and self.stopped is None:
-            steps = self._perform(
-                self._step_jobs([c for c in self.scope.steps(failed) if c.name not in claims])
-            )
+            needed = [claim for claim in self.scope.steps(failed) if claim.name not in claims]
+            steps = self._perform(self._step_jobs(needed))
         claims = {claim.name: claim for claim in self.scope.steps(claims.values())} | claims
         options = self.request.options
         impl = {role: name_of(subject) for role, subject in self.request.impl.items()}
