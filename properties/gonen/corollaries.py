@@ -13,7 +13,7 @@ K, Y, d, n = sp.symbols("K Y d n")
 
 # The best weights predict the mean label at each x: 0 on the coin, and (0, 1) on the thin law.
 THIN = [[1e3, 1e3, 1], [1e3, 1e3, -1], [1, 1.01, 1]], [1, 1, 1]
-SQUARE = [instance("coin", *COIN, n=40, best_risk=1 / 2), instance("thin", *THIN, n=16, best_risk=1 / 3)]
+SQUARE = [instance("coin", COIN, n=40, best_risk=1 / 2), instance("thin", THIN, n=16, best_risk=1 / 3)]
 
 
 @rv.expectation(
@@ -23,7 +23,7 @@ SQUARE = [instance("coin", *COIN, n=40, best_risk=1 / 2), instance("thin", *THIN
     bound=2 * K * d / (n + 1),
     ignores_order=True,
     search=False,
-    instances=[*SQUARE, instance("logistic", *COIN, loss="logistic", limit=0.5, n=60, best_risk=math.log(2))],
+    instances=[*SQUARE, instance("logistic", COIN, loss="logistic", limit=0.5, n=60, best_risk=math.log(2))],
     steps=["gonen.lemma2.excess", "gonen.lemma3.preconditioned"],
 )
 def corollary1(x: np.ndarray, population: Population, best_risk: float) -> float:

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen import roles
-from rvtheory.properties.gonen.problems import tables
+from rvtheory.properties.gonen.problems import learners, tables
 from rvtheory.properties.gonen.problems.measures import both_coordinates
 from rvtheory.properties.gonen.problems.samples import SEEDS, TALL, Data, data, small, source
 
@@ -34,18 +33,18 @@ def _cases(problems: st.SearchStrategy[Data]) -> st.SearchStrategy[Data]:
 
 
 def _any_learner(loss: str | None, accuracy: float) -> Data:
-    roles.check_settings(loss, accuracy)
-    return {"compare": partial(roles.on_regular, loss=loss, accuracy=accuracy)}
+    learners.check_settings(loss, accuracy)
+    return {"compare": partial(learners.on_regular, loss=loss, accuracy=accuracy)}
 
 
 def _from_table(table: rv.Table) -> rv.Instance:
     def derive(loss: str, bound: Any, accuracy: float) -> Data:
-        roles.check_settings(loss, accuracy)
+        learners.check_settings(loss, accuracy)
         made = tables.prepare(table, loss, bound)
         compare = partial(tables.invariance, bound=made["bound"], accuracy=accuracy)
         return {"case": made.pop("problem"), "compare": compare, **made}
 
-    return rv.Instance("table", derive=derive, loss="square", bound=None, accuracy=roles.ACCURACY)
+    return rv.Instance("table", derive=derive, loss="square", bound=None, accuracy=learners.ACCURACY)
 
 
 @rv.for_all(
@@ -55,17 +54,17 @@ def _from_table(table: rv.Table) -> rv.Instance:
     quantity=sp.Abs(before - after),
     bound=allowed,
     examples=60,
-    subjects={"learner": roles.LEARNER},
+    subjects={"learner": learners.LEARNER},
     instances=[
         *(_erm(shape, _cases(small([shape]))) for shape in ("polytope", "ellipsoid", "free")),
         _erm("tall", _cases(TALL)),
         _erm("lost-rank", LOST_RANK),
         rv.Instance(
             "learner",
-            case=roles.regular(),
+            case=learners.regular(),
             derive=_any_learner,
             loss=None,
-            accuracy=roles.ACCURACY,
+            accuracy=learners.ACCURACY,
             note="full rank, with P of condition up to 1e4; accuracy is what the learner's solver is good to",
         ),
     ],

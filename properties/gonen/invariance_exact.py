@@ -1,6 +1,7 @@
 """Theorem 1 in exact rationals, and the two readings of it that are false."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from rvtheory.properties.gonen.problems import rational
 from rvtheory.properties.gonen.problems.samples import Data, Problem, build, data, integers, small, source
 
 before, after = sp.symbols("before after")
+misreading = partial(
+    rv.for_all, source=source("Theorem 1"), holds=False, quantity=abs(before - after), bound=0
+)
 
 TIE = {"problem": data([[1, 0], [0, 1]], [1, 1]), "t": [[2, 1], [1, 2]]}
 ACTIVE = {"problem": data([[1], [1]], [1, -1]), "t": [[Fraction(1, 2)]]}
@@ -58,13 +62,9 @@ def exact(case: Data) -> None:
     assert abs(found - value) <= 1e-10 * (1 + value), f"the solver gives {found} for {value}"
 
 
-@rv.for_all(
+@misreading(
     name="gonen.invariance.min-norm-ties",
-    source=source("Theorem 1"),
     note="A false reading: Δ goes from 1/2 to 1/50. See gonen.invariance.exact.",
-    holds=False,
-    quantity=sp.Abs(before - after),
-    bound=0,
     instances=[rv.Instance("tie", case=TIE)],
 )
 def min_norm_ties(case: Data) -> Data:
@@ -77,13 +77,9 @@ def min_norm_ties(case: Data) -> Data:
     }
 
 
-@rv.for_all(
+@misreading(
     name="gonen.invariance.fixed-domain",
-    source=source("Theorem 1"),
     note="A false reading: Δ goes from 3/2 to 5/8, at an active constraint. See gonen.invariance.exact.",
-    holds=False,
-    quantity=sp.Abs(before - after),
-    bound=0,
     instances=[rv.Instance("active", case=ACTIVE)],
 )
 def fixed_domain(case: Data) -> Data:

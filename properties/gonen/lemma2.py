@@ -1,19 +1,21 @@
 """Lemma 2: expected stability is the expected generalisation error, and bounds the excess risk."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen.problems.populations import COIN, LINE, PLANE, Population, instance
+from rvtheory.properties.gonen.problems import populations
+from rvtheory.properties.gonen.problems.populations import COIN, LINE, PLANE, Population
 from rvtheory.properties.gonen.problems.samples import Data, leave_one_out, source
 
 stability, risk, smaller, training, best, margin = sp.symbols(
     "stability risk risk_without_one training_risk best_risk margin"
 )
 ROUNDING = 1e-12
+instance = partial(populations.instance, method="erm")
 
 
 def _measure(sample: np.ndarray, population: Population, method: str) -> list[float]:
@@ -33,10 +35,6 @@ def _measure(sample: np.ndarray, population: Population, method: str) -> list[fl
     return [value, population.risk(w), float(without), population.losses(w, sample).mean()]
 
 
-def _exact(name: str, law: Any, n: int, method: str = "erm", **settings: Any) -> rv.Instance:
-    return instance(name, *law, n=n, method=method, **settings)
-
-
 @rv.expectation(
     name="gonen.lemma2",
     source=source("Lemma 2, equation (5)"),
@@ -49,12 +47,12 @@ def _exact(name: str, law: Any, n: int, method: str = "erm", **settings: Any) ->
     ignores_order=True,
     search=False,
     instances=[
-        _exact("coin", COIN, 2),
-        _exact("line", LINE, 3),
-        _exact("plane", PLANE, 3),
-        _exact("logistic", PLANE, 4, loss="logistic"),
-        _exact("ball", PLANE, 4, shape="ellipsoid", limit=0.5),
-        _exact("ridge", PLANE, 3, "ridge"),
+        instance("coin", COIN, n=2),
+        instance("line", LINE, n=3),
+        instance("plane", PLANE, n=3),
+        instance("logistic", PLANE, n=4, loss="logistic"),
+        instance("ball", PLANE, n=4, shape="ellipsoid", limit=0.5),
+        instance("ridge", PLANE, n=3, method="ridge"),
     ],
 )
 def lemma2(x: np.ndarray, population: Population, method: str) -> Data:
@@ -73,7 +71,7 @@ sampled = lemma2.restate(
     statement="The identity of Lemma 2 by Monte Carlo, to within a margin: sampling cannot show an equality.",
     bound=margin,
     within=(-2, 4),  # each loss lies between 0 and 2
-    instances=[_exact("plane", PLANE, 3, sampled=True, margin=0.05)],
+    instances=[instance("plane", PLANE, n=3, sampled=True, margin=0.05)],
 )
 
 one_size = lemma2.restate(
@@ -82,7 +80,7 @@ one_size = lemma2.restate(
     note="A false reading: E Δ = 3/4, and the error is 1/2 at size 2 and 1 at size 1. See gonen.lemma2.",
     holds=False,
     quantity=stability - (risk - training),
-    instances=[_exact("coin", COIN, 2)],
+    instances=[instance("coin", COIN, n=2)],
 )
 
 peeking_ties = lemma2.restate(
@@ -90,18 +88,14 @@ peeking_ties = lemma2.restate(
     statement="The identity of Lemma 2 holds whichever minimiser is taken without point i.",
     note="A false reading: ties broken in the whole sample's norm give 1/4 for 1/100. See gonen.lemma2.",
     holds=False,
-    instances=[_exact("two-rays", ([[2, 1, 1], [1, 2, 1]], [1, 1]), 2, "peeking", shape="ellipsoid")],
+    instances=[
+        instance("two-rays", ([[2, 1, 1], [1, 2, 1]], [1, 1]), n=2, method="peeking", shape="ellipsoid")
+    ],
 )
 
 # All three labels can be fitted, by weights of norm √3, so the best risk is 0.
-SKEW = _exact(
-    "skew",
-    ([[1, 0, 0, 1], [0, 1, 0, 1], [1, 1, 1, 1]], [1, 1, 1]),
-    2,
-    shape="ellipsoid",
-    limit=2,
-    best_risk=0,
-)
+_FITTED = [[1, 0, 0, 1], [0, 1, 0, 1], [1, 1, 1, 1]], [1, 1, 1]
+SKEW = instance("skew", _FITTED, n=2, shape="ellipsoid", limit=2, best_risk=0)
 
 excess = lemma2.restate(
     name="gonen.lemma2.excess",
@@ -109,7 +103,7 @@ excess = lemma2.restate(
     source=source("Lemma 2, equation (6)"),
     quantity=smaller - best - stability,
     two_sided=False,
-    instances=[SKEW, _exact("coin", COIN, 5, best_risk=0.5)],
+    instances=[SKEW, instance("coin", COIN, n=5, best_risk=0.5)],
     steps=["gonen.lemma2"],
 )
 

@@ -50,7 +50,10 @@ def estimate(valid: rv.Subject, x: Any, sigma: float, delta: float) -> float:
         raise rv.Violation(f"no estimate at all on {len(x)} values, which fails any law: {failure}") from None
 
 
-def agree(law: str, got: float, expected: float, x: Any, sigma: float) -> None:
+def agree(law: str, valid: rv.Subject, x: Any, sigma: float, delta: float, expected: float | None) -> None:
+    """The estimate on x is `expected`; for None, it is anywhere within the range of x."""
+    got = estimate(valid, x, sigma, delta)
+    expected = float(np.clip(got, x.min(), x.max())) if expected is None else expected
     tolerance = SPREAD_SHARE * max(float(x.std()), sigma) + MAGNITUDE_SHARE * float(np.abs(x).max())
     if not abs(got - expected) <= tolerance:
         raise rv.Violation(f"{law}: got {got:.9g}, expected {expected:.9g}")
@@ -74,9 +77,7 @@ def shift(valid: rv.Subject, sample: dict[str, Any], by: float) -> None:
     """Adding a number to every value adds it to the estimate."""
     x, sigma, delta = sample.values()
     expected = estimate(valid, x, sigma, delta) + by
-    agree(
-        f"shift equivariance: on x + {by:g}", estimate(valid, x + by, sigma, delta), expected, x + by, sigma
-    )
+    agree(f"shift equivariance: on x + {by:g}", valid, x + by, sigma, delta, expected)
 
 
 ANY_SCALE = rv.Instance("any-scale", only="deep", sample=samples(), powers=(-200, 200), forgiven=0)
@@ -105,28 +106,21 @@ def scale(valid: rv.Subject, sample: dict[str, Any], powers: tuple[int, ...], fo
 def sign(valid: rv.Subject, sample: dict[str, Any]) -> None:
     """Negating the values negates the estimate."""
     x, sigma, delta = sample.values()
-    agree("sign equivariance", estimate(valid, -x, sigma, delta), -estimate(valid, x, sigma, delta), x, sigma)
+    agree("sign equivariance", valid, -x, sigma, delta, -estimate(valid, x, sigma, delta))
 
 
 @law("range", 60, start=st.sampled_from([0.0, 1000.0, -1e5]))
 def within_range(valid: rv.Subject, sample: dict[str, Any], start: float) -> None:
     """The estimate lies between the least and the greatest value."""
     x, sigma, delta = sample.values()
-    got = estimate(valid, x + start, sigma, delta)
-    agree(
-        f"range: on x + {start:g}",
-        got,
-        float(np.clip(got, x.min() + start, x.max() + start)),
-        x + start,
-        sigma,
-    )
+    agree(f"range: on x + {start:g}", valid, x + start, sigma, delta, None)
 
 
 @law("constant", 25, value=st.sampled_from([0.0, 1.0, -0.1, 1000.0]))
 def constant(valid: rv.Subject, sample: dict[str, Any], value: float) -> None:
     """On a sample whose values are all equal, the estimate is that value."""
     x, sigma, delta = np.full_like(sample["x"], value), sample["sigma"], sample["delta"]
-    agree(f"constant sample: on {len(x)} × {value:g}", estimate(valid, x, sigma, delta), value, x, sigma)
+    agree(f"constant sample: on {len(x)} × {value:g}", valid, x, sigma, delta, value)
 
 
 @law("ties")
@@ -134,13 +128,7 @@ def ties(valid: rv.Subject, sample: dict[str, Any]) -> None:
     """Equal values count as often as they occur: parting them by a hair moves the estimate by a hair."""
     x, sigma, delta = sample.values()
     parted = x + 1e-9 * np.arange(len(x))
-    agree(
-        "ties count in full",
-        estimate(valid, x, sigma, delta),
-        estimate(valid, parted, sigma, delta),
-        x,
-        sigma,
-    )
+    agree("ties count in full", valid, x, sigma, delta, estimate(valid, parted, sigma, delta))
 
 
 @law("zero-residual", 25)
@@ -148,9 +136,7 @@ def zero_residual(valid: rv.Subject, sample: dict[str, Any]) -> None:
     """A sample whose mean and median are one of its own values has an estimate within its range."""
     x, sigma, delta = sample.values()
     half = x[: len(x) // 2 + 1]
-    mirrored = np.concatenate([half, [0], -half[::-1]])
-    got = estimate(valid, mirrored, sigma, delta)
-    agree("zero residual", got, float(np.clip(got, mirrored.min(), mirrored.max())), mirrored, sigma)
+    agree("zero residual", valid, np.concatenate([half, [0], -half[::-1]]), sigma, delta, None)
 
 
 @law("untouched", 25)

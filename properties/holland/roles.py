@@ -1,15 +1,34 @@
 """The seats in Algorithm 1, and how a replacement that takes one sample at a time fills them."""
 
 from dataclasses import fields
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
 
 import rvtheory as rv
-from rvtheory.algorithms import Selection, boost, catoni, sgd
-from rvtheory.properties.holland.definitions.backend import compiled_catoni
+from rvtheory.algorithms import Selection, boost, catoni, rv_sgd, sgd
 
+
+def compiled() -> Any:
+    """`rvtheory.algorithms.fast`, loaded on first use since numba is slow to import."""
+    try:
+        from rvtheory.algorithms import fast
+    except ImportError as error:
+        raise rv.UsageError(str(error)) from None
+    return fast
+
+
+def compiled_catoni(x: Any, *, sigma: float, delta: float) -> Any:
+    return compiled().catoni(x, sigma=sigma, delta=delta)
+
+
+@wraps(rv_sgd, assigned=())  # a subject is given the keywords that its signature names
+def compiled_rv_sgd(z: Any, **options: Any) -> Any:
+    return compiled().rv_sgd(z, **options)
+
+
+ALGORITHM = rv.Subject(rv_sgd, batched=True, fast=compiled_rv_sgd)
 VALID = rv.Subject(catoni, batched=True, ignores_order=True, fast=compiled_catoni)
 SGD = rv.Subject(sgd, batched=True)
 BOOST = rv.Subject(boost, batched=True)

@@ -6,8 +6,6 @@ from typing import Any
 import sympy as sp
 
 import rvtheory as rv
-from rvtheory.algorithms import rv_sgd
-from rvtheory.properties.holland.definitions.backend import compiled_rv_sgd
 from rvtheory.properties.holland.figures import slack_against_n
 from rvtheory.properties.holland.formulas import (
     SCHEDULE,
@@ -27,7 +25,7 @@ from rvtheory.properties.holland.formulas import (
 from rvtheory.properties.holland.problems.convex import Problem, interval, stalling
 from rvtheory.properties.holland.problems.least_squares import from_table
 from rvtheory.properties.holland.problems.quadratic import Quadratic, on_ball
-from rvtheory.properties.holland.roles import EXACT, ROLES, fit, parts
+from rvtheory.properties.holland.roles import ALGORITHM, EXACT, ROLES, fit, parts
 
 
 def _interval(name: str, n: int, *, optimum: float = 0.5, spread: float = 0.01, start: float = -1.0) -> Any:
@@ -98,7 +96,7 @@ PRINTED = {
     ceiling=sp.Symbol("worst"),
     where=SCHEDULE,
     assumptions=PRINTED | {"enough points to validate": n / 2 >= catoni_points(delta0)},
-    subjects={"algorithm": rv.Subject(rv_sgd, batched=True, fast=compiled_rv_sgd), **ROLES},
+    subjects={"algorithm": ALGORITHM, **ROLES},
     instances=INSTANCES,
     from_table=from_table,
     steps=["holland.lemma2", "holland.sgd", "holland.bound3", "holland.arithmetic"],

@@ -82,9 +82,11 @@ def edges(case: str) -> None:
     rv.Subject(CASES[case])()
 
 
-def _bad_calls() -> list[tuple[str, Callable[[], Any]]]:
+@contract(name="gonen.erm.refusals", instances=[rv.Instance("bad-input")])
+def refusals() -> None:
+    """Bad input, and a problem whose minimiser is not reached, raise an error that names the cause."""
     x, y, ball = np.eye(2), np.array([1.0, -1.0]), glm.Ellipsoid(np.eye(2), 1)
-    return [
+    calls: list[tuple[str, Callable[[], Any]]] = [
         ("2-D", lambda: glm.erm(y, y)),
         ("x holds NaN", lambda: glm.erm(np.diag([1, np.nan]), y)),
         ("y holds NaN", lambda: glm.leave_one_out(x, [1, np.inf])),
@@ -112,10 +114,5 @@ def _bad_calls() -> list[tuple[str, Callable[[], Any]]]:
         ("found no minimiser", lambda: glm.erm(x, y, loss=glm.LOGISTIC)),
         ("Rounding hides", lambda: glm.erm(X4, [1, 2, 2, 0], domain=glm.Polytope(np.array(X4), 1e-30))),
     ]
-
-
-@contract(name="gonen.erm.refusals", instances=[rv.Instance("bad-input")])
-def refusals() -> None:
-    """Bad input, and a problem whose minimiser is not reached, raise an error that names the cause."""
-    for cause, call in _bad_calls():
+    for cause, call in calls:
         refuses(cause, call)

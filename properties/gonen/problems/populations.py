@@ -31,8 +31,7 @@ class Population:
 
 def instance(
     name: str,
-    atoms: Any,
-    weights: Any,
+    law: tuple[Any, Any],
     *,
     loss: str = "square",
     limit: float = 1,
@@ -40,13 +39,13 @@ def instance(
     sampled: bool = False,
     **parameters: Any,
 ) -> rv.Instance:
-    """W is Example 1's polytope with |x·w| ≤ limit on the atoms, or a ball of that radius.
+    """`law` is (atoms, weights). W is the polytope |x·w| ≤ limit on the atoms, or a ball of that radius.
 
     `sampled` hides the atoms from the checker, which then cannot enumerate them.
     """
 
     def derive() -> Data:
-        rows, chances = np.array(atoms, dtype=float), np.array(weights) / sum(weights)
+        rows, chances = np.array(law[0], dtype=float), np.array(law[1]) / sum(law[1])
         x, finite = rows[:, :-1], rv.Finite(rows, chances)
         domain = SHAPES[shape](np.unique(x, axis=0) if shape == "polytope" else np.eye(x.shape[1]), limit)
         largest = limit if shape == "polytope" else limit * np.linalg.norm(x, axis=1).max()

@@ -8,7 +8,7 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
-from rvtheory.properties.gonen import roles
+from rvtheory.properties.gonen.problems import learners
 from rvtheory.properties.gonen.problems.measures import SLACK, bounds, constants, rounding, spread
 from rvtheory.properties.gonen.problems.samples import LOSSES, Data, Problem, dense
 
@@ -23,7 +23,7 @@ MIXED = 250  # the most columns that a dense preconditioner mixes
 
 def prepare(table: rv.Table, loss: str, bound: Any) -> Data:
     """The problem, its bound and a note on how it was made; a ValueError if it cannot be checked."""
-    roles.check_settings(loss or "")
+    learners.check_settings(loss or "")
     (n, d), y = table.x.shape, table.y
     for what, size, limit in (
         ("rows", n, ROWS[loss]),
@@ -89,7 +89,7 @@ def invariance(problem: Problem, learner: rv.Subject, *, bound: float, accuracy:
 
     if learner.replaced:
         before, after, points = _for_others(problem.x)
-        measured = roles.compare(learner, on(before), on(after), accuracy, points)
+        measured = learners.compare(learner, on(before), on(after), accuracy, points)
         return {
             **bounds(on(before), measured["average_stability"], bound),
             **measured,
@@ -146,4 +146,4 @@ def _for_others(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return x, x @ glm.whitening(x), points
     basis = padded @ glm.whitening(padded)
     white = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)[0][:, :-1]
-    return glm.precondition(white, None, dense(white.shape[1], roles.CONDITION, 0))[0], white, points
+    return glm.precondition(white, None, dense(white.shape[1], learners.CONDITION, 0))[0], white, points

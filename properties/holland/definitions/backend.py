@@ -1,6 +1,5 @@
 """The numba backend computes what the NumPy code does. Checked under `--backend numba`."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,27 +8,10 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Ball, catoni, rv_sgd
+from rvtheory.properties.holland.roles import compiled_catoni, compiled_rv_sgd
 
 SEEDS = st.integers(0, 2**32)
 EPS = 2.0**-52
-
-
-def compiled() -> Any:
-    """`rvtheory.algorithms.fast`, loaded on first use since numba is slow to import."""
-    try:
-        from rvtheory.algorithms import fast
-    except ImportError as error:
-        raise rv.UsageError(str(error)) from None
-    return fast
-
-
-def compiled_catoni(x: Any, *, sigma: float, delta: float) -> Any:
-    return compiled().catoni(x, sigma=sigma, delta=delta)
-
-
-@functools.wraps(rv_sgd, assigned=())  # a subject is given the keywords that its signature names
-def compiled_rv_sgd(z: Any, **options: Any) -> Any:
-    return compiled().rv_sgd(z, **options)
 
 
 @rv.for_all(

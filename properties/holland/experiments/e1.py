@@ -1,34 +1,25 @@
 """E1: excess risk against gradient cost, for every method (the paper's Figure 2)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 import rvtheory as rv
+from rvtheory.properties.holland.experiments import setting
 from rvtheory.properties.holland.experiments.figures import trajectories
-from rvtheory.properties.holland.experiments.setting import SOURCE, sizes, spread, task
+from rvtheory.properties.holland.experiments.setting import PAPER, SOURCE, sizes, spread, task
 from rvtheory.properties.holland.problems.baselines import METHODS
 
 SHARES = np.array([1 / 80, 1 / 40, 1 / 20, 1 / 10, 1 / 4, 1 / 2, 1])  # of the whole budget
 EARLY = 3  # the place of 1/10
 NAMES = [m.__name__ for label, m in METHODS.items() if "CV" not in label]
 
+STEPS: dict[str, Any] = {"step": 0.01, "batch_step": 0.1, "clip": 10.0}
 S = sp.Symbol
 NORMAL, LOGNORMAL = (
-    rv.Instance(
-        noise,
-        noise=noise,
-        n=500,
-        d=2,
-        k=10,
-        passes=40,
-        step=0.01,
-        batch_step=0.1,
-        clip=10.0,
-        trials=None,
-        derive=sizes(trials=(320, 1000)),
-    )
+    rv.Instance(noise, noise=noise, **PAPER, **STEPS, derive=sizes(trials=(320, 1000)))
     for noise in ("normal", "lognormal")
 )
 
@@ -82,17 +73,7 @@ def ends(rng: Any, trials: int, n: int, d: int, passes: int) -> dict[str, Any]:
 CLOSE = {"function": ends, "instances": [rv.Instance("lognormal", n=500, d=2, passes=40, trials=2000)]}
 
 
-def variant(name: str, statement: str, quantity: Any, **changes: Any) -> rv.Claim:
-    return e1.restate(
-        name=f"holland.e1.{name}",
-        statement=statement,
-        quantity=quantity,
-        figure=None,
-        summary=None,
-        **changes,
-    )
-
-
+variant = partial(setting.variant, e1)
 CLAIMS = [
     variant(
         "cheaper",

@@ -6,7 +6,7 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.properties.holland.experiments.figures import boxes
-from rvtheory.properties.holland.experiments.setting import BATCH, RGD, SOURCE, sizes, spread, task
+from rvtheory.properties.holland.experiments.setting import BATCH, RGD, SOURCE, sizes, spread, task, variant
 
 ours, start = sp.symbols("rv_sgd_ave start")
 
@@ -35,16 +35,15 @@ def e2(rng: Any, trials: int, n: int, d: int, mu: float, k: int, steps: int, tun
     return {"start": t.excess(t.w0), "rv_sgd_ave": t.run("rv_sgd_ave", n // 2), **batch}
 
 
-progress = e2.restate(
-    name="holland.e2.progress",
-    statement="In most trials, that pass removes at least a tenth of the excess risk of the start.",
-    quantity=ours / start,
+progress = variant(
+    e2,
+    "progress",
+    "In most trials, that pass removes at least a tenth of the excess risk of the start.",
+    ours / start,
     bound=0.9,
     note="Not reproduced: at step 0.01/√d it removes 2% to 4%, so the factor 2 says little. The supplement's "
     "settings for this experiment were not available; these are E1's.",
     holds=False,
-    figure=None,
-    summary=None,
 )
 
 tuned = e2.restate(

@@ -9,7 +9,7 @@ import sympy as sp
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE
 from rvtheory.properties.holland.experiments.figures import costs
-from rvtheory.properties.holland.experiments.setting import BATCH, RGD, SOURCE, sizes, task
+from rvtheory.properties.holland.experiments.setting import BATCH, RGD, SOURCE, sizes, task, variant
 from rvtheory.properties.holland.problems.baselines import Meter
 
 NAMES = ("rv_sgd_ave", *BATCH)
@@ -76,13 +76,12 @@ def e3(rng: Any, trials: int, n: int, d: int) -> dict[str, Any]:
     )
 
 
-matched = e3.restate(
-    name="holland.e3.matched",
-    statement="At the largest n and d, RV-SGDAve takes at most a fifth of the gradients that RGD-M or "
+matched = variant(
+    e3,
+    "matched",
+    "At the largest n and d, RV-SGDAve takes at most a fifth of the gradients that RGD-M or "
     "RGD-MoM needs to get as low, in most trials.",
-    quantity=sp.Symbol("matched_gradients"),
-    figure=None,
-    summary=None,
+    sp.Symbol("matched_gradients"),
 )
 
 matched_work = matched.restate(

@@ -8,24 +8,13 @@ import sympy as sp
 import rvtheory as rv
 from rvtheory.algorithms import catoni
 from rvtheory.properties.holland.experiments.figures import cross_validation
-from rvtheory.properties.holland.experiments.setting import SOURCE, sizes, spread, task
+from rvtheory.properties.holland.experiments.setting import PAPER, SOURCE, sizes, spread, task, variant
 
 ours, cv, ours_last, cv_last, plain = sp.symbols("rv_sgd_ave rv_sgd_ave_cv rv_sgd rv_sgd_cv mean_valid")
 least, most = sp.symbols("least most")
 
 NORMAL, LOGNORMAL = (
-    rv.Instance(
-        noise,
-        noise=noise,
-        least=low,
-        most=high,
-        n=500,
-        d=2,
-        k=10,
-        passes=40,
-        trials=None,
-        derive=sizes(trials=(2000, 4000)),
-    )
+    rv.Instance(noise, noise=noise, least=low, most=high, **PAPER, derive=sizes(trials=(2000, 4000)))
     for noise, low, high in [("normal", 0.25, 4.0), ("lognormal", 3.0, np.inf)]
 )
 
@@ -56,14 +45,13 @@ def e4(rng: Any, trials: int, noise: str, n: int, d: int, k: int, passes: int) -
     }
 
 
-last = e4.restate(
-    name="holland.e4.last",
-    statement="Under log-normal noise, RV-SGD-CV is at least 3 times worse than RV-SGD in most trials.",
+last = variant(
+    e4,
+    "last",
+    "Under log-normal noise, RV-SGD-CV is at least 3 times worse than RV-SGD in most trials.",
+    least * ours_last / cv_last,
     note="Under Normal noise they are within a factor 4 in 58% of trials, too near a half to settle here.",
     instances=[LOGNORMAL],
-    quantity=least * ours_last / cv_last,
-    figure=None,
-    summary=None,
 )
 
 robust = last.restate(

@@ -88,13 +88,8 @@ def trajectories(fig: Any, results: Results) -> None:
 
 
 def boxes(fig: Any, results: Results) -> None:
-    axes = panels(
-        fig,
-        "Final excess risk with half the directions flat (the paper's Figure 3, left)",
-        1,
-        len(results),
-        4,
-    )
+    title = "Final excess risk with half the directions flat (the paper's Figure 3, left)"
+    axes = panels(fig, title, 1, len(results), 4)
     for ax, result in zip(axes[0], results, strict=True):
         box(ax, result.records, ["start", "rv_sgd_ave", *BATCH])
         ax.set_ylim(bottom=0)
@@ -122,14 +117,8 @@ def costs(fig: Any, results: Results) -> None:
 
 
 def cross_validation(fig: Any, results: Results) -> None:
-    axes = panels(
-        fig,
-        "Held-out validation against cross-validation (the paper's Figure 1)",
-        1,
-        len(results),
-        4,
-        sharey=True,
-    )
+    title = "Held-out validation against cross-validation (the paper's Figure 1)"
+    axes = panels(fig, title, 1, len(results), 4, sharey=True)
     for ax, result in zip(axes[0], results, strict=True):
         box(ax, result.records, ["rv_sgd", "rv_sgd_cv", "rv_sgd_ave", "rv_sgd_ave_cv"])
         ax.set_yscale("log")
@@ -143,9 +132,8 @@ def exponents(fig: Any, results: Results) -> None:
         "error": {"rv": (-0.5, 0, 1), "rgd": (-0.5, 0.5, 0.5)},
         "cost": {"rv": (1, 1, 1), "rgd": (1, 1, 1)},
     }
-    axes = panels(
-        fig, "Fitted exponents (median, 99% interval) and the largest in Table 1", 1, 2, 4, sharey=True
-    )
+    title = "Fitted exponents (median, 99% interval) and the largest in Table 1"
+    axes = panels(fig, title, 1, 2, 4, sharey=True)
     for ax, (kind, printed) in zip(axes[0], rows.items(), strict=True):
         for key, name, offset in (("rv", "rv_sgd_ave", -0.12), ("rgd", "rgd_mom", 0.12)):
             fits = [median_interval(results[0].records[f"{key}_{kind}_{v}"]) for v in ("n", "d", "log")]

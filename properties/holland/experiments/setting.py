@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import rvtheory as rv
 from rvtheory.algorithms import SQUARE, dispersion, m_estimate
 from rvtheory.properties.holland.problems.baselines import METHODS
 from rvtheory.properties.holland.problems.quadratic import Quadratic
@@ -19,6 +20,7 @@ LABELS = {method.__name__: label for label, method in METHODS.items()} | {
     "mean_valid": "RV-SGDAve, mean validator",
 }
 NOISES = {"normal": "Normal noise", "lognormal": "Log-normal noise"}
+PAPER: dict[str, Any] = {"n": 500, "d": 2, "k": 10, "passes": 40, "trials": None}
 RGD = ("rgd_m", "rgd_mom", "rgd_lec")
 BATCH = ("erm_gd", *RGD)
 
@@ -88,6 +90,12 @@ def sizes(**both: tuple[Any, Any]) -> Callable[..., dict[str, Any]]:
         return found | {"cost": (values["n"] or 1) * (values["d"] or 1)}
 
     return derive
+
+
+def variant(parent: rv.Claim, suffix: str, statement: str, quantity: Any, **changes: Any) -> rv.Claim:
+    """Another statement about the same trials. The figure, the summary and the note stay with the parent."""
+    own = {"statement": statement, "quantity": quantity, "figure": None, "summary": None, "note": ""}
+    return parent.restate(name=f"{parent.name}.{suffix}", **own | changes)
 
 
 def spread(records: Mapping[str, Any]) -> dict[str, float]:

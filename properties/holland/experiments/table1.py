@@ -4,6 +4,7 @@ Each trial fits its own slopes on fresh samples, so the interval for a median sl
 The rows are upper bounds, which one problem can fall within but cannot show to be tight.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import sympy as sp
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, baselines
+from rvtheory.properties.holland.experiments import setting
 from rvtheory.properties.holland.experiments.figures import exponents, median_interval
 from rvtheory.properties.holland.experiments.setting import sizes
 from rvtheory.properties.holland.problems.baselines import Meter
@@ -28,10 +30,9 @@ def measure(rng: Any, trials: int, n: int, d: int, log: float) -> dict[str, Any]
         raise ValueError(f"d must be at least 2, not {d}")
     quadratic = Quadratic(d, "normal", 2.2, flat=d - 1, mu=1 / (d - 1), radius=2)
     z, p, found = quadratic.draw(rng, (trials, n)), quadratic.problem(), {}
-    constants = {"sigma": p.sigma, "sigma_g": p.sigma_g, "smoothness": p.smoothness}
     for name, method in METHODS.items():
         meter = Meter(SQUARE)
-        w = method(z, w0=p.w0, loss=meter, domain=p.domain, delta=np.exp(-log), rng=rng, **constants)
+        w = method(z, **p.arguments | {"loss": meter}, delta=np.exp(-log), rng=rng)
         found[f"{name}_error"] = quadratic.excess(w)
         found[f"{name}_cost"] = np.full(trials, meter.counts["numbers"] / trials)
     return found
@@ -79,23 +80,19 @@ def table1(rng: Any, trials: int, n: int, d: int, log: float) -> dict[str, Any]:
     return found
 
 
-def variant(name: str, statement: str, quantity: Any, bound: float = 0, **changes: Any) -> rv.Claim:
-    own = {"statement": statement, "quantity": quantity, "bound": bound, "note": ""}
-    return table1.restate(name=f"holland.table1.{name}", figure=None, summary=None, **own | changes)
-
-
+variant = partial(setting.variant, table1, bound=0)
 CLAIMS = [
     variant(
         "confidence",
         "In most trials RV-SGDAve's error grows at most linearly in ln(1/δ).",
         S("rv_error_log"),
-        1,
+        bound=1,
     ),
     variant(
         "cost",
         "The counted work of RV-SGDAve and of RGD-MoM has exponents of at most 1 in n, d and ln(1/δ).",
         sp.Max(*(S(f"{name}_cost_{variable}") for name in METHODS for variable in ("n", "d", "log"))),
-        1 + ROUNDING,
+        bound=1 + ROUNDING,
     ),
     variant(
         "rgd",
