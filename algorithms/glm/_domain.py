@@ -24,6 +24,7 @@ class Domain(ABC):
     def __post_init__(self) -> None:
         object.__setattr__(self, "rows", matrix("rows", self.rows))
         positive("bound", self.bound)
+        object.__setattr__(self, "bound", float(self.bound))
 
     # The solvers call the methods below in coordinates where `rows` has orthonormal columns.
 
@@ -36,6 +37,15 @@ class Domain(ABC):
         `basis` has orthogonal columns, and ‖q‖ < 1. `faces` guesses the outward normals of the active
         constraints; the last set found is returned beside u.
         """
+
+    @property
+    def _cost(self) -> int:
+        """How many numbers `_minimise` holds for each problem."""
+        return self.rows.shape[1]
+
+    def _near(self, basis: np.ndarray, u: np.ndarray, reach: float) -> "Domain":
+        """A domain that is cheaper to solve over, and that equals W within `reach` of u."""
+        return self
 
     @abstractmethod
     def _shortest(self, v: np.ndarray, null: np.ndarray) -> np.ndarray:

@@ -24,7 +24,10 @@ class Loss:
 
     def constants(self, bound: float, y: ArrayLike) -> tuple[float, float]:
         """The least ρ and greatest α with |φ′| ≤ ρ and φ″ ≥ α, for |z| ≤ bound and these labels."""
-        ends, labels = np.array([[-bound], [bound]]), np.asarray(y)  # both extremes lie at an end
+        ends, labels = (
+            float(bound) * np.array([[-1], [1]]),
+            np.asarray(y, dtype=float),
+        )  # the extremes lie at ends
         return float(np.abs(self.slope(ends, labels)).max()), float(self.curvature(ends, labels).min())
 
 

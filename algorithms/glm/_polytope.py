@@ -1,5 +1,7 @@
 """Quadratics over a polytope: in closed form on a known face, by least distance when the face changes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rvtheory.algorithms.glm._domain import Domain
@@ -26,18 +28,21 @@ class Polytope(Domain):
         u += (self.bound - u @ normals.T) @ inverse.T  # rounding left u off the face
         multipliers = (g + q * np.vecdot(q, u)[:, None] - u) @ inverse
         found = faces
-        for i in np.flatnonzero((multipliers < 0).any(axis=1) | self._outside(u @ basis.T)):
+        outside = np.abs(u @ basis.T @ self.rows.T) > self.bound * (1 + SLACK)
+        for i in np.flatnonzero((multipliers < 0).any(axis=1) | outside.any(axis=1)):
             rest = np.sqrt(1 - q[i] @ q[i])
             root = identity + np.outer(q[i], q[i]) / (rest * (1 + rest))  # (I − qqᵀ)^(−1/2)
             u[i], found = least_distance(self.rows, self.bound, basis, root @ (root @ g[i]), root, faces)
         return u, found
 
-    def _outside(self, v: np.ndarray) -> np.ndarray:
-        """Which of these points are not in W. Only the rows within their reach are tried on each."""
-        centre = v.mean(axis=0)
-        reach = np.sqrt(np.vecdot(self.rows, self.rows) * np.vecdot(v - centre, v - centre).max())
-        near = self.rows[np.abs(self.rows @ centre) + reach > self.bound]
-        return (np.abs(v @ near.T) > self.bound * (1 + SLACK)).any(axis=1)
+    @property
+    def _cost(self) -> int:
+        return sum(self.rows.shape)
+
+    def _near(self, basis: np.ndarray, u: np.ndarray, reach: float) -> "Polytope":
+        rows = self.rows @ basis
+        furthest = np.abs(rows @ u) + reach * np.linalg.norm(rows, axis=1)
+        return replace(self, rows=self.rows[furthest >= min(self.bound, furthest.max())])
 
     def _shortest(self, v: np.ndarray, null: np.ndarray) -> np.ndarray:
         centre = v - null @ (v @ null)

@@ -47,6 +47,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def listed(items: Iterable[object], most: int = 10) -> str:
-    words = [str(item)[:80] for item in items]
-    return ", ".join(words[:most]) + f" and {len(words) - most:,} more" * (len(words) > most)
+def listed(items: Iterable[object], most: int = 10, separator: str = ", ") -> str:
+    words = [str(item)[:160] for item in items]
+    return separator.join(words[:most]) + f" and {len(words) - most:,} more" * (len(words) > most)

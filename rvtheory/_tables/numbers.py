@@ -27,6 +27,7 @@ _SIMPLE = {mark: re.compile(rf"[0-9eE+\- {END}{mark}]*") for mark in _OTHER}
 # A finite number beyond doubt, which spares most cells the full parse.
 PLAIN_NUMBER = r" ?-?[0-9]{1,99}+(?:[.,][0-9]++)?+(?:[eE][+-]?[0-9][0-9]?)?+"
 _MISSING = {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "?", "-", "--", ".", "..", "#n/a", "<na>"}
+_MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # a formula that failed
 TRUTH = {"true": "1", "false": "0"}
 
 

@@ -45,6 +45,11 @@ def _inspect(table: Cells, place: int, rows: list[int]) -> Column:
     return column
 
 
+def _slip(column: Column) -> str:
+    more = f" (nor are {len(column.wrong) - 1:,} more)" * (len(column.wrong) > 1)
+    return f"{column.example}: {column.example and column.example.shown} is not a finite number{more}"
+
+
 @dataclass
 class Screening:
     """What is left of a table once all that is not a number is left out, with or without leave to do so."""
@@ -79,25 +84,19 @@ class Screening:
 
     def bad_columns(self, incomplete_allowed: bool) -> None:
         """Those with a slip in them, and those so empty that dropping their rows is not the natural cure."""
-        target, bad = self.columns[0], []
-        for column in self.columns:
-            gaps = len(column.missing)
-            if column.example and not column.is_text:
-                more = f" (and {len(column.wrong) - 1:,} more)" * (len(column.wrong) > 1)
-                self.problems.append(
-                    f"{column.example}: {column.example.shown} is not a finite number{more}; correct it"
-                )
-                bad.append(column)
-            elif column is not target and (
-                gaps == len(self.rows) or (2 * gaps > len(self.rows) and not incomplete_allowed)
-            ):
-                self.problems.append(
-                    f"column {column.name!r} has no value in {gaps:,} of {len(self.rows):,} rows"
-                )
-                bad.append(column)
-        if features := [column for column in bad if column is not target]:
-            self.flags.append(f"--drop={shlex.quote(','.join(column.name for column in features))}")
-        self._leave_out(columns=features)
+        rows, features = len(self.rows), self.columns[1:]
+        slips = [column for column in self.columns if column.wrong and not column.is_text]
+        most_gaps = rows - 1 if incomplete_allowed else rows / 2
+        empty = [column for column in features if len(column.missing) > most_gaps]
+        if slips:
+            self.problems.append(f"{listed(map(_slip, slips), separator='; ')}; correct such cells")
+        if empty:
+            shown = listed(f"{column.name!r} ({len(column.missing):,} of {rows:,} rows)" for column in empty)
+            self.problems.append(f"most values are missing in {shown}")
+        places = {column.place for column in slips + empty}
+        if bad := [column for column in features if column.place in places]:
+            self.flags.append(f"--drop={shlex.quote(','.join(column.name for column in bad))}")
+        self._leave_out(columns=bad)
 
     def incomplete_rows(self, allowed: bool) -> None:
         lines, short = self.table.lines, self.table.short

@@ -109,14 +109,12 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
 
 
 def _detected(data: bytes, notes: list[str]) -> str | None:
-    # The library ranks by likeness to prose, which a table lacks. So it may reject nothing for that
-    # (`threshold`), and what it offers is ranked by having lines, with UTF-8 first.
+    # The library judges by likeness to prose, which a short table lacks. So it may reject nothing for that
+    # (`threshold`), and of its readings that keep the file's lines, valid UTF-8 comes first.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    best = min(
-        (match for match in matches if "\0" not in str(match)),
-        key=lambda match: (not re.search("[\r\n]", str(match)), match.encoding != "utf_8"),
-        default=None,
-    )
+    lines = {end for end in "\r\n" if end.encode() in data}
+    texts = [m for m in matches if "\0" not in str(m) and (not lines or any(end in str(m) for end in lines))]
+    best = min(texts, key=lambda match: match.encoding != "utf_8", default=None)
     if best and best.encoding == "cp1252":
         notes.append("not UTF-8, so read as Windows-1252; --encoding changes that")
     return None if best is None else str(best)

@@ -16,7 +16,7 @@ _COLUMNS = 8  # and confirmed on this many columns
 _SD = [np.std, partial(np.std, ddof=1)]
 # {labels: (what a cell may be, how many columns must bear it out)}. One match of an extreme is common chance.
 _STATISTICS: dict[str, tuple[list[Callable[..., Any]], Callable[..., bool]]] = {
-    r"(grand |sub)?totals?|totale|sum|summe|somme|suma|gesamt|all|overall": ([np.sum, np.mean], any),
+    r"(grand |sub)?totals?|totale|sum|summe|somme|suma|gesamt|overall": ([np.sum, np.mean], any),
     r"means?|averages?|avg|mittelwert|durchschnitt|moyenne|media": ([np.sum, np.mean], any),
     r"s\.?d|st(an)?d(ard)?\.? ?(dev(iation)?)?|stdev|standardabweichung": (_SD, any),
     r"var(iance)?": ([np.var, partial(np.var, ddof=1)], any),
@@ -26,11 +26,11 @@ _STATISTICS: dict[str, tuple[list[Callable[..., Any]], Callable[..., bool]]] = {
     r"n|count": ([len], all),
     r"sem?|(std\.?|standard) err(or)?|cv|iqr|range|mode|q[13]|\d\d%|skew(ness)?|kurtosis": ([], any),
 }
-_MARGINS = ("all", "overall")  # a pivot table's margin may be any weighted mean of its rows
+_MARGIN = "All"  # of a pivot table, which may be any weighted mean of its rows
 
 
 def _statistic(label: str) -> tuple[list[Callable[..., Any]], Callable[..., bool]] | None:
-    word = re.sub(r"\s*\(.*\)$", "", key(label[:60])).rstrip(":.= ")
+    word = "overall" if label == _MARGIN else re.sub(r"\s*\(.*\)$", "", key(label[:60])).rstrip(":.= ")
     return next((found for pattern, found in _STATISTICS.items() if re.fullmatch(pattern, word)), None)
 
 
@@ -54,7 +54,7 @@ def _confirmed(table: Cells, chosen: list[int], first: int, row: int, label: str
         for mark in ".,":
             if np.isfinite(stated := parse(cells[row], mark)[0]):
                 values = np.array([parse(cell, mark)[0] for cell in cells[:first]])
-                if len(values := values[np.isfinite(values)]) > 1:
+                if len(values := values[np.isfinite(values)]) > 1 and np.ptp(values):
                     # A spreadsheet saves the digits that it shows, so the match is loose.
                     digits = len(cells[row].partition(mark)[2].strip())
                     room = max(abs(stated) / 100, 0.5 * 0.1**digits if digits else 0)
@@ -63,7 +63,7 @@ def _confirmed(table: Cells, chosen: list[int], first: int, row: int, label: str
         if found:
             matches.append(any(close for close, _ in found))
             between.append(any(inside for _, inside in found))
-    return bool(matches) and (enough(matches) or (key(label) in _MARGINS and all(between)))
+    return bool(matches) and (enough(matches) or (label == _MARGIN and all(between)))
 
 
 def _start(table: Cells, chosen: list[int], labels: dict[int, str]) -> int:
