@@ -36,7 +36,7 @@ def downdate(fit: Fit, y: np.ndarray, loss: Loss, domain: Domain) -> np.ndarray:
     total, roots = slopes @ z, np.sqrt(curvatures)[:, None] * z
     accuracy = ACCURACY * np.abs(y).max() * np.sqrt(curvatures.sum())
     exact = loss == SQUARE and seen.all()
-    gradient_after = Gradient(z, fitted, y, loss, tolerance=accuracy / 100)
+    gradient_after = Gradient(z, fitted, y, loss, tolerance=accuracy * (1 - LEVERAGE))
 
     def settle(points: np.ndarray, near: Domain) -> np.ndarray:
         settled, live = np.full((len(points), len(start)), np.nan), np.arange(len(points))

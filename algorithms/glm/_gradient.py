@@ -35,13 +35,16 @@ class Gradient:
         degrees = (1,) if loss == SQUARE else (4, 3) if loss == LOGISTIC else ()
         # A polynomial pays only if it has fewer terms than there are rows.
         affordable = (p for p in degrees if 2 * (math.comb(z.shape[1] + p, p) + LONGEST) < len(z))
-        self.degree = next(affordable, 0)
+        self.degree, self.used = next(affordable, 0), False
         self.lengths = np.linalg.norm(z, axis=1)
         self.long, self.rest = np.split(np.argsort(-self.lengths), [LONGEST])
 
     def __call__(self, moves: np.ndarray) -> np.ndarray:
         result, small = np.empty_like(moves), self._remainder(moves) <= self.tolerance
+        # Building the polynomial is not worth it for a handful of moves.
+        small &= self.used or 10 * small.sum() > math.comb(self.z.shape[1] + self.degree, self.degree)
         if small.any():
+            self.used = True
             series = _in_blocks(self._series, moves[small], len(self._coefficients))
             result[small] = np.concatenate(series) + self._sum(moves[small], self.long)
         if not small.all():

@@ -10,6 +10,8 @@ from rvtheory.algorithms.glm._least_distance import SLACK, least_distance
 
 __all__ = ["Polytope"]
 
+MISSES = 3  # after so many new faces in a row that suit no other problem, they are no longer offered
+
 
 class Polytope(Domain):
     """W = {w : |row · w| ≤ bound for every row}.
@@ -20,20 +22,31 @@ class Polytope(Domain):
     def _minimise(
         self, basis: np.ndarray, g: np.ndarray, q: np.ndarray, faces: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        normals, identity = faces @ basis, np.eye(len(basis))
+        u, optimal = self._on_face(basis, g, q, faces)
+        waiting, found, misses = np.flatnonzero(~optimal), faces, 0
+        while waiting.size:
+            i, waiting = waiting[0], waiting[1:]
+            rest = np.sqrt(1 - q[i] @ q[i])
+            root = np.eye(len(basis)) + np.outer(q[i], q[i]) / (rest * (1 + rest))  # (I − qqᵀ)^(−1/2)
+            u[i], found = least_distance(self.rows, self.bound, basis, root @ (root @ g[i]), root, faces)
+            if waiting.size and misses < MISSES:  # many problems often end on the same few faces
+                u[waiting], optimal = self._on_face(basis, g[waiting], q[waiting], found)
+                waiting, misses = waiting[~optimal], 0 if optimal.any() else misses + 1
+        return u, found
+
+    def _on_face(
+        self, basis: np.ndarray, g: np.ndarray, q: np.ndarray, faces: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The minimisers with these faces held as equalities, and which of them are the minimisers in W."""
+        normals = faces @ basis
         lengths = np.linalg.norm(normals, axis=1)
         inverse = np.linalg.pinv(normals / lengths[:, None]) / lengths
-        along, foot = identity - inverse @ normals, inverse.sum(axis=1) * self.bound
+        along, foot = np.eye(len(basis)) - inverse @ normals, inverse.sum(axis=1) * self.bound
         u = foot + downdated(1, q @ along, (g + q * (q @ foot)[:, None]) @ along)
         u += (self.bound - u @ normals.T) @ inverse.T  # rounding left u off the face
         multipliers = (g + q * np.vecdot(q, u)[:, None] - u) @ inverse
-        found = faces
         outside = np.abs(u @ basis.T @ self.rows.T) > self.bound * (1 + SLACK)
-        for i in np.flatnonzero((multipliers < 0).any(axis=1) | outside.any(axis=1)):
-            rest = np.sqrt(1 - q[i] @ q[i])
-            root = identity + np.outer(q[i], q[i]) / (rest * (1 + rest))  # (I − qqᵀ)^(−1/2)
-            u[i], found = least_distance(self.rows, self.bound, basis, root @ (root @ g[i]), root, faces)
-        return u, found
+        return u, ~((multipliers < 0).any(axis=1) | outside.any(axis=1))
 
     @property
     def _cost(self) -> int:
