@@ -37,7 +37,7 @@ class Gradient:
         affordable = (p for p in degrees if 2 * (math.comb(z.shape[1] + p, p) + LONGEST) < len(z))
         self.degree, self.used = next(affordable, 0), False
         self.lengths = np.linalg.norm(z, axis=1)
-        self.long, self.rest = np.split(np.argsort(-self.lengths), [LONGEST])
+        self.long, self.rest = np.split(np.argpartition(-self.lengths, min(LONGEST, len(z) - 1)), [LONGEST])
 
     def __call__(self, moves: np.ndarray) -> np.ndarray:
         result, small = np.empty_like(moves), self._remainder(moves) <= self.tolerance
@@ -104,7 +104,7 @@ class Gradient:
             return np.full(len(moves), 0 if self.degree else np.inf)
         size, p = np.linalg.norm(moves, axis=1), self.degree
         with np.errstate(over="ignore", invalid="ignore"):
-            growth = np.exp(size * self.lengths[self.rest[0]])
+            growth = np.exp(size * self.lengths[self.rest].max())
             return growth * size ** (p + 1) * self._moment / math.factorial(p + 1)
 
     @cached_property

@@ -46,10 +46,10 @@ def test_removals_against_refits(kind, shape, loss):
 
 def test_every_removal_against_refits_where_faces_change():
     x, y = sample("normal", 200, 12)
-    domain = glm.Polytope(x, 1.2)
+    domain = glm.Polytope(x, 0.6)
     fits = glm.leave_one_out(x, y, domain=domain)
     refits = np.array([glm.erm(np.delete(x, i, axis=0), np.delete(y, i), domain=domain) for i in range(200)])
-    assert len(np.unique(np.abs(refits @ x.T) > 1.2 - 1e-9, axis=0)) > 3
+    assert len(np.unique(np.abs(refits @ x.T) > 0.6 - 1e-9, axis=0)) > 3
     np.testing.assert_allclose(fits.without, refits, rtol=0, atol=1e-11)
 
 
