@@ -10,7 +10,7 @@ import numpy as np
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import require_whole
 from rvtheory._kinds.kind import Decorator, keywords_only
-from rvtheory._kinds.sampled import FailureRate
+from rvtheory._kinds.sampled import FailureRate, Search
 from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.result import Result, Verdict
@@ -30,6 +30,7 @@ def comparison(
     probability: Any = 0.5,
     summary: Callable[[Any], Mapping[str, float]] | None = None,
     batched: bool = False,
+    search: Search = False,
     **shared: Any,
 ) -> Decorator:
     """An experiment: on paired trials, the quantity's median is at most `bound` (a sign test).
@@ -38,7 +39,7 @@ def comparison(
     kept in `Result.records`, and `summary(records)` adds named numbers to the result.
     """
     return Comparison.decorator(
-        shared, bound=bound, probability=probability, summary=summary, batched=batched
+        shared, bound=bound, probability=probability, summary=summary, batched=batched, search=search
     )
 
 

@@ -17,7 +17,7 @@ from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.confidence import GROUPS, bounded_radius, group_median, trials_needed, variance_radius
 from rvtheory._sampling.fit import fit, unspecified_detail
 from rvtheory._sampling.loops import Tally, accumulate, enumerate_samples, order_matters, strata_of
-from rvtheory._sampling.measure import Floats, trial_of
+from rvtheory._sampling.measure import Floats, measure, trial_of
 from rvtheory._sampling.strata import Strata, mass_rounding
 from rvtheory._sampling.trials import Outputs, Trial
 from rvtheory._workers.bench import Bench
@@ -40,6 +40,7 @@ def expectation(
     batched: bool = False,
     ignores_order: bool = False,
     search: Search = True,
+    distribution_free: bool = False,
     **shared: Any,
 ) -> Decorator:
     """The quantity's expectation is at most `bound`; with `two_sided`, its absolute value is.
@@ -48,6 +49,7 @@ def expectation(
     either it is inconclusive, unless the law can be enumerated. The rest is as in `high_probability`.
     """
     own = {"within": within, "variance": variance, "two_sided": two_sided, "ceiling": ceiling}
+    own["distribution_free"] = distribution_free
     return Expectation.decorator(
         shared, bound=bound, batched=batched, ignores_order=ignores_order, search=search, **own
     )
@@ -77,6 +79,10 @@ class Expectation(Sampled):
         elif math.isinf(excess := variance_radius(trials, variance, case.options.alpha)):
             return exact + UNBOUNDED
         return f"{exact}detects a mean {numeral(excess)} above the bound within {trials:,} trials"
+
+    def as_mean(self, case: Case, outputs: Outputs) -> tuple[Floats, float, float]:
+        bound = case.number("bound", case.claim.bound)
+        return measure(case, outputs, bound)[0], -bound if case.claim.two_sided else -math.inf, bound
 
     def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
         mean = abs(float(mass @ quantity)) if case.claim.two_sided else float(mass @ quantity)

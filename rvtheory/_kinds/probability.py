@@ -48,6 +48,7 @@ def high_probability(
     batched: bool = False,
     ignores_order: bool = False,
     search: Search = True,
+    distribution_free: bool = False,
     **shared: Any,
 ) -> Decorator:
     """The quantity exceeds `bound` with at most this `probability`, by default the symbol `delta`.
@@ -60,6 +61,7 @@ def high_probability(
         those parameters as well.
     """
     own = {"ceiling": ceiling, "strict": strict, "batched": batched, "ignores_order": ignores_order}
+    own["distribution_free"] = distribution_free
     return HighProbability.decorator(shared, bound=bound, probability=probability, search=search, **own)
 
 
@@ -77,10 +79,6 @@ class HighProbability(FailureRate):
             return ENUMERATED + sampled
         partly = f"enumerates all but {numeral(rest)} of the mass, and samples that"
         return f"{partly}; with a random subject it {sampled}"
-
-    def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
-        tail = Tail(allowed_rate(case), 1, shares(case, quantity, bound), mass, rest=0)
-        return max(tail.estimate() / max(tail.allowed, 1e-300), min(tail.quantile()[0], 1))
 
 
 def allowed_rate(case: Case) -> float:

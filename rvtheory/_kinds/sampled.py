@@ -13,8 +13,9 @@ from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.claim import Claim
 from rvtheory._sampling.confidence import RateTest
-from rvtheory._sampling.measure import fixed_bound, trial_of
-from rvtheory._sampling.trials import Trial
+from rvtheory._sampling.measure import Floats, exceeds, fixed_bound, measure, shares, trial_of
+from rvtheory._sampling.tail import Tail
+from rvtheory._sampling.trials import Outputs, Trial
 
 Search = bool | Mapping[str, tuple[float, float]]
 ENUMERATED = "enumerated, so it detects any violation; with a random subject it "
@@ -33,6 +34,10 @@ class Sampled(Kind):
 
     def trial(self, case: Case) -> Trial:
         return trial_of(case)
+
+    def as_mean(self, case: Case, outputs: Outputs) -> tuple[Floats, float, float]:
+        """For a search: one number a trial, and the least and the most that their mean may be."""
+        raise NotImplementedError
 
     def most_trials(self, case: Case) -> int:
         options = case.options
@@ -70,3 +75,13 @@ class FailureRate(Sampled):
         allowed, trials = case.number("probability", case.claim.probability), self.most_trials(case)
         rate = numeral(RateTest(allowed, case.options.alpha).detectable(trials))
         return f"detects a failure rate of {rate} ({numeral(allowed)} is allowed) within {trials:,} trials"
+
+    def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
+        tail = Tail(
+            case.number("probability", case.claim.probability), 1, shares(case, quantity, bound), mass, rest=0
+        )
+        return max(tail.estimate() / max(tail.allowed, 1e-300), min(tail.quantile()[0], 1))
+
+    def as_mean(self, case: Case, outputs: Outputs) -> tuple[Floats, float, float]:
+        failed = exceeds(case, *measure(case, outputs, fixed_bound(case)))
+        return 1.0 * failed, -math.inf, case.number("probability", case.claim.probability)

@@ -1,6 +1,7 @@
 """A statement, its assumptions and its instances."""
 
 import inspect
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
@@ -15,6 +16,12 @@ from rvtheory._model import names
 from rvtheory._model.instance import Instance
 
 CATEGORIES = ("theorem", "law", "definition", "contract")
+EXPRESSIONS = (
+    *("quantity", "bound", "constant", "probability", "ceiling", "variance"),
+    *("at_least", "equals", "weight", "weight_ceiling", "order"),
+)
+# These keywords turn the statement around, and their value is held in the usual field too.
+STANDS_FOR = {"at_least": "probability", "equals": "bound"}
 
 
 class KindTraits(Protocol):
@@ -71,6 +78,16 @@ class Claim:
     probability: Any = None
     ceiling: Any = None
     strict: bool = False
+    at_least: Any = None
+    equals: Any = None
+    margin: float | None = None
+    proposal: Any = None
+    weight: Any = None
+    weight_ceiling: Any = None
+    order: Any = None
+    over: Mapping[str, Sequence[float]] | None = None
+    quantile: float = 0.5
+    distribution_free: bool = False
     within: tuple[Any, Any] | None = None
     variance: Any = None
     two_sided: bool = False
@@ -94,9 +111,15 @@ class Claim:
             raise UsageError(f"unknown category {self.category!r}; {suggest(str(self.category), CATEGORIES)}")
         put("name", self.name or getattr(self.function, "__name__", "claim"))
         put("statement", inspect.cleandoc(self.statement or self.function.__doc__ or ""))
-        for key in ("quantity", "bound", "constant", "probability", "ceiling", "variance"):
+        for key in EXPRESSIONS:
             if getattr(self, key) is not None:
                 put(key, self._expression(key, getattr(self, key)))
+        for key, replaced in STANDS_FOR.items():
+            if getattr(self, key) is not None:
+                put(replaced, getattr(self, key))
+        if self.margin is not None and not (formula.is_number(self.margin) and 0 < self.margin < math.inf):
+            raise UsageError(f"{self.name}: margin= takes a number above 0, like 0.05, not {self.margin!r}")
+        put("margin", self.margin and float(self.margin))
         if self.constant is not None and not self.constant.is_Symbol:
             raise UsageError(f"{self.name}: constant= takes the symbol to fit, not {self.constant}")
         if self.within is not None:
@@ -117,7 +140,8 @@ class Claim:
     def restate(self, *, name: str, **changes: Any) -> "Claim":
         """A variant under a new name, with any keywords changed: a sharper form, a misreading, a repair."""
         check_keywords(changes, [item.name for item in fields(self) if item.init])
-        return replace(self, name=name, **changes)
+        dropped = {key: None for key, replaced in STANDS_FOR.items() if replaced in changes}
+        return replace(self, name=name, **dropped | changes)
 
     def __repr__(self) -> str:
         return f"<{self.kind} claim {self.name}>"
