@@ -44,6 +44,7 @@ class Claim:
     category: what it is. A "theorem" is a guarantee or a step of its proof; a "law" is a property that any
         sound code has; a "definition" compares code with its description; a "contract" tests the interface.
     source, note: where it comes from; what is known about it.
+    measures: what the returned number is, in a word or two, such as "excess risk"; reports show it.
     assumptions: sympy relations, or {description: relation, or predicate taking values by name}.
     where: {symbol: expression}, definitions that are evaluated in order.
     quantity: what is held to the bound, as an expression in the names that the function returns.
@@ -64,6 +65,7 @@ class Claim:
     category: str = "theorem"
     source: str = ""
     note: str = ""
+    measures: str = ""
     assumptions: Any = ()
     where: Mapping[sp.Symbol, Any] = field(default_factory=dict)
     quantity: Any = sp.Symbol(names.VALUE)  # noqa: RUF009
@@ -96,6 +98,8 @@ class Claim:
     search: bool | Mapping[str, tuple[float, float]] = False
     examples: int = 100
     summary: Callable[[Any], Mapping[str, float]] | None = None
+    of: Any = None  # for a derivation: the claim that it proves
+    numbers: Mapping[str, str] = field(default_factory=dict)  # for a derivation: the sort of each number
     _kind: Any = field(init=False)
 
     def __post_init__(self) -> None:
