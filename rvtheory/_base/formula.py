@@ -1,18 +1,45 @@
-"""Evaluating a claim's sympy expressions. Symbols are matched to values by name."""
+"""Evaluating a claim's sympy expressions. Symbols are matched to values by name.
+
+`number`, `truth`, `compare` and `broken_flag` are exact; docs/exactness.md says how. `substitute` and
+`vectorised` let sympy and doubles have their way, so they may propose a value but never decide a verdict.
+"""
 
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from rvtheory._base.exact.evaluation import PRECISIONS, Evaluation, Undecided, settle
+from rvtheory._base.exact.reading import (
+    Definition,
+    Rounded,
+    as_sympy,
+    define,
+    is_number,
+    names,
+    read,
+    replaced,
+)
+from rvtheory._base.exact.reals import Imprecise, Undefined, is_interval
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+__all__ = ["Rounded", "Undecided", "is_number", "names", "read"]
+
+LEAST = math.ulp(0.0)
+# A whole number longer than this is handed on as a float.
+LONGEST_WHOLE = 14_000
+
+
+def as_float(value: Any) -> float:
+    """The nearest double, which is infinite beyond their range but 0 only for 0."""
+    try:
+        return float(value) or (0.0 if value == 0 else LEAST if value > 0 else -LEAST)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
 
 
 def finite_numbers(values: Mapping[str, Any]) -> dict[str, float]:
@@ -21,76 +48,165 @@ def finite_numbers(values: Mapping[str, Any]) -> dict[str, float]:
     return {
         key: int(value) if isinstance(value, Integral) else float(value)
         for key, value in scalars.items()
-        if is_number(value) and math.isfinite(value)
+        if is_number(value) and math.isfinite(as_float(value))
     }
-
-
-def names(expression: sp.Basic) -> set[str]:
-    return {symbol.name for symbol in expression.free_symbols}
-
-
-class Rounded(float):
-    """A float that remembers the exact value, so that definitions can build on it without rounding."""
-
-    exact: sp.Expr
-
-
-def _exact(value: Any) -> sp.Expr:
-    """A short decimal is taken as typed, and any other float as it is, so that ceilings land right."""
-    if isinstance(value, Rounded):
-        return value.exact
-    if isinstance(value, Integral | Fraction) or not math.isfinite(value):
-        return sp.sympify(value)
-    short = f"{float(value):.9g}"
-    return sp.Rational(short) if float(short) == value else sp.Float(float(value), 40)
-
-
-def substitute(expression: sp.Basic, values: Mapping[str, Any]) -> Any:
-    known = {s: _exact(values[s.name]) for s in expression.free_symbols if is_number(values.get(s.name))}
-    return expression.xreplace(known)
 
 
 def number(expression: sp.Expr, values: Mapping[str, Any]) -> Any:
     """Its value, as an int where it is one; NaN where it is not real; None while a symbol has no value."""
+    definition = define(expression, values)
+    return None if definition is None else _number(definition)
+
+
+@lru_cache(maxsize=4096)
+def _number(definition: Definition) -> int | Rounded | float:
     try:
-        value = substitute(expression, values)
-        if value.free_symbols or value.is_Integer:
-            return None if value.free_symbols else int(value)
-        rounded = Rounded(value)
-        rounded.exact = value
-        return rounded
-    except (TypeError, ValueError, OverflowError):
+        value = settle(definition, _nearest)
+    except Undefined:
         return math.nan
+    if type(value) is Fraction and value.denominator == 1 and value.numerator.bit_length() <= LONGEST_WHOLE:
+        return value.numerator
+    rounded = Rounded(as_float(value))
+    rounded.reading = value if type(value) is Fraction else definition
+    return rounded
+
+
+def _nearest(evaluation: Evaluation, node: Any) -> Fraction | float:
+    if not is_interval(value := evaluation.value(node)):
+        return value  # type: ignore[no-any-return]
+    low, high = evaluation.reals.ends(value)
+    last = evaluation.reals.bits == PRECISIONS[-1]
+    if not (last and float(low) == float(high)):
+        if evaluation.sign(node) == 0:
+            return Fraction(0)
+        if as_float(low) != as_float(high) and not high - low <= abs(low) * 2.0**-70:
+            raise Imprecise
+    nearest = as_float(low) or as_float(high)
+    if nearest.is_integer() and abs(nearest) < 2**53 and low <= nearest <= high:
+        try:
+            if Evaluation(evaluation.given, PRECISIONS[1]).order(node, sp.Integer(int(nearest))) == 0:
+                return Fraction(nearest)
+        except Imprecise:
+            pass  # the double is right either way
+    return nearest
 
 
 def truth(relation: sp.Basic, values: Mapping[str, Any]) -> bool | None:
+    """Whether it holds: False where a side is not a real number, None while a symbol has no value."""
+    definition = define(relation, values)
+    return None if definition is None else _truth(definition)
+
+
+@lru_cache(maxsize=4096)
+def _truth(definition: Definition) -> bool:
     try:
-        value = substitute(relation, values)
-        return None if value.free_symbols else bool(value)
-    except TypeError:  # a comparison with NaN or a complex number
+        return settle(definition, Evaluation.holds)
+    except Undefined:
         return False
+
+
+def compare(left: Any, right: Any, values: Mapping[str, Any] = {}) -> int | None:
+    """The sign of left − right, each an expression or a number; None if it has none that can be found."""
+    sides = (side if isinstance(side, sp.Basic) else exact(side) for side in (left, right))
+    if (definition := define(sp.Tuple(*sides), values)) is None:
+        return None
+    try:
+        return settle(definition, lambda evaluation, pair: evaluation.order(*pair))
+    except (Undefined, Undecided):
+        return None
+
+
+_X = sp.Symbol("x")
+_WHOLE = sp.Eq(sp.floor(_X), _X) & (abs(_X) < sp.oo)
+# In the order in which they are reported: each after those that sympy derives it from.
+_FLAGS = {
+    "finite": abs(_X) < sp.oo,
+    "integer": _WHOLE,
+    "positive": _X > 0,
+    "negative": _X < 0,
+    "zero": sp.Eq(_X, 0),
+    "nonnegative": _X >= 0,
+    "nonpositive": _X <= 0,
+    "nonzero": sp.Ne(_X, 0),
+    "even": sp.Eq(sp.Mod(_X, 2), 0),
+    "odd": sp.Eq(sp.Mod(_X, 2), 1),
+}
 
 
 def broken_flag(symbol: sp.Symbol, value: Any) -> str | None:
     """A symbol made with positive=True or the like is an assumption, which sympy may have simplified away."""
-    for flag in ("finite", "integer", "positive", "nonnegative"):
-        if symbol.assumptions0.get(flag) and is_number(value) and not getattr(_exact(value), f"is_{flag}"):
-            return f"{symbol} is {flag}"
+    if not (flags := flags_of(symbol)) or (reading := read(value)) is None:
+        return None
+    if isinstance(reading, Definition):
+        met = {
+            flag: truth(_FLAGS.get(flag.removeprefix("extended_"), _X), {"x": value})
+            for flag in _asked(flags)
+        }
+    else:
+        met = _facts(reading, tuple(flags))
+    for flag, wanted in flags.items():
+        if met.get(flag) not in (None, wanted):
+            return f"{symbol} is {'' if wanted else 'not '}{flag.replace('_', ' ')}"
     return None
 
 
+def _asked(flags: Mapping[str, bool]) -> list[str]:
+    return [flag for flag in flags if flag.removeprefix("extended_") in _FLAGS]
+
+
+@lru_cache(maxsize=4096)
+def _facts(reading: Fraction | float, flags: tuple[str, ...]) -> dict[str, bool | None]:
+    """What sympy knows of a rational number or an infinity, it knows exactly."""
+    value = sp.sympify(reading)
+    return {flag: reading == reading and getattr(value, f"is_{flag}") for flag in flags}
+
+
+@lru_cache(maxsize=4096)
+def flags_of(symbol: sp.Symbol) -> dict[str, bool]:
+    """All that sympy assumes of the symbol, the plainest first."""
+    flags = {flag: wanted for flag, wanted in symbol.assumptions0.items() if flag != "commutative"}
+    order = {flag: place for place, flag in enumerate(_FLAGS)}
+    ranked = sorted(flags, key=lambda flag: (not flags[flag], order.get(flag, len(order)), len(flag), flag))
+    return {flag: flags[flag] for flag in ranked}
+
+
+def exact(value: Any) -> sp.Expr:
+    """A number as sympy's: a float as its shortest decimal, and a defined value as its definition."""
+    return sp.nan if (reading := read(value)) is None else as_sympy(reading)
+
+
+def written(expression: sp.Basic, values: Mapping[str, Any]) -> Any:
+    """The expression with the values written in, and nothing evaluated."""
+    known = (name for name in names(expression) if read(values.get(name)) is not None)
+    return replaced(expression, {name: exact(values[name]) for name in known})
+
+
 def expand(expression: sp.Basic, where: Mapping[sp.Symbol, sp.Expr]) -> Any:
-    """The expression with the definitions written out."""
+    """The expression with the definitions written out, and nothing evaluated."""
     for symbol, definition in reversed(list(where.items())):
-        expression = expression.xreplace(
-            {s: definition for s in expression.free_symbols if s.name == symbol.name}
-        )
+        if symbol.name in names(expression):
+            expression = replaced(expression, {symbol.name: definition})
     return expression
+
+
+def substitute(expression: sp.Basic, values: Mapping[str, Any]) -> Any:
+    """The expression at these values, as sympy simplifies it. Large powers are taken in floating point."""
+
+    def evaluated(node: Any) -> Any:
+        if not node.args:
+            return node
+        arguments = [evaluated(argument) for argument in node.args]
+        grows = node.is_Pow or node.func in (sp.exp, sp.factorial, sp.gamma, sp.binomial)
+        if grows and any(abs(part) > 10_000 for part in arguments[-1].atoms(sp.Rational)):
+            arguments = [argument.evalf(40) for argument in arguments]
+        return node.func(*arguments)
+
+    return evaluated(written(expression, values))
 
 
 @lru_cache(maxsize=512)
 def vectorised(expression: sp.Expr) -> Callable[[Mapping[str, Any]], Any]:
-    """The expression as a function of named floats and arrays."""
+    """The expression as a function of named floats and arrays, in plain doubles."""
     symbols = list(expression.free_symbols)
     if expression.is_Symbol:
         return lambda values: np.asarray(values[expression.name], dtype=float)

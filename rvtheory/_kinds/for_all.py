@@ -5,9 +5,10 @@ from typing import Any
 
 from rvtheory._base.options import PROFILES
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
-from rvtheory._model.case import Case, bind, is_strategy
+from rvtheory._model.case import Case, bind
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result
+from rvtheory._sampling.examples import Examples, is_drawn
 from rvtheory._workers.bench import Bench
 
 
@@ -15,20 +16,22 @@ from rvtheory._workers.bench import Bench
 def for_all(*, bound: Any = None, examples: int = 100, **shared: Any) -> Decorator:
     """It holds on every input. Parameters that are Hypothesis strategies are drawn `examples` times.
 
-    The function asserts, returns a bool, or returns a quantity that is held to `bound`. The search is then
-    steered to the largest quantity / bound. A returned `tolerance` is added to the bound, for rounding.
+    The function asserts, returns a bool or a dict of bools, or returns a quantity that is held to `bound`.
+    The search is then steered to the largest quantity / bound. A returned `tolerance` is added to the bound,
+    for rounding. A function that asks for `rng` gets another generator with each example.
     """
     return ForAll.decorator(shared, bound=bound, examples=examples)
 
 
 class ForAll(Kind):
     name = "for-all"
+    draws_strategies = True
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
         return [bench.call(_check, case.recipe, case.title)]
 
     def method(self, case: Case) -> str:
-        return "property" if any(map(is_strategy, case.values.values())) else "exact"
+        return "property" if is_drawn(case) else "exact"
 
     def power(self, case: Case) -> str:
         if self.method(case) == "exact":
@@ -44,7 +47,5 @@ def _count(case: Case) -> int:
 
 def _check(recipe: Recipe) -> Result:
     """A task. It binds the recipe itself, as strategies travel badly between processes."""
-    from rvtheory._sampling.examples import Examples  # Hypothesis is slow to import
-
     case = bind(recipe)
     return Examples(case, _count(case)).run()

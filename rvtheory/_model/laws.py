@@ -3,14 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
+from rvtheory._base import formula
 from rvtheory._base.errors import UsageError, describe
+from rvtheory._base.exact.reading import Definition, Rounded, RoundedScalar
+from rvtheory._model import scipy_laws
 
 Shape = int | tuple[int, ...]
+# The moments of a law with more atoms than this are worked out in doubles.
+MOST_EXACT_ATOMS = 1000
 
 
 class Finite:
@@ -37,6 +45,19 @@ class Finite:
             raise UsageError(f"weights must be at least 0 and sum to 1, got {mass} with sum {mass.sum():g}")
         self.atoms: NDArray[np.float64] = points[mass > 0]
         self.weights: NDArray[np.float64] = mass[mass > 0] / mass.sum()
+        self._given = mass[mass > 0]  # proportional to the weights, and not rounded by a division
+
+    @cached_property
+    def _moments(self) -> tuple[Any, float]:
+        """The mean and the variance, exact for the decimals that were given."""
+        if self.atoms.ndim > 1 or len(self.atoms) > MOST_EXACT_ATOMS:
+            mean = np.tensordot(self.weights, self.atoms, 1)[()]
+            return mean, float(np.tensordot(self.weights, (self.atoms - mean) ** 2, 1).sum())
+        atoms, mass = (np.array([formula.read(v) for v in row.tolist()]) for row in (self.atoms, self._given))
+        mean = mass @ atoms / mass.sum()
+        return _remembering(RoundedScalar, mean), _remembering(
+            Rounded, mass @ atoms**2 / mass.sum() - mean**2
+        )
 
     def draw(self, rng: np.random.Generator, shape: Shape) -> NDArray[np.float64]:
         """Independent draws, in an array of `shape` followed by the shape of an atom."""
@@ -61,6 +82,20 @@ class Sampler:
     variance: float | None = None
     low: float = -math.inf
     high: float = math.inf
+    log_density: Callable[[Any], Any] | None = None
+    # True for a family of laws, whose moments the check ranges over.
+    stands_for_many: ClassVar[bool] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Reported(Sampler):
+    """A law whose constants are scipy's word, and may be wrong."""
+
+    source: Any
+
+    @cached_property
+    def doubt(self) -> str | None:
+        return scipy_laws.disagreement(self, self.source)
 
 
 Law = Finite | Sampler
@@ -76,35 +111,15 @@ def as_law(source: Any) -> Law:
         return Sampler(source)
     data = Finite(source).atoms
     atoms, counts = np.unique(data, axis=0, return_counts=True)
-    return Finite(atoms, counts / len(data))
+    law = Finite(atoms, counts / len(data))
+    law._given = counts
+    return law
 
 
 def _from_scipy(source: Any) -> Law:
-    def draw(rng: np.random.Generator, shape: Shape) -> Any:
-        if hasattr(source, "rvs"):
-            return source.rvs(size=shape, random_state=rng)
-        return source.sample(shape, rng=rng)
-
-    if not hasattr(source, "support"):  # multivariate: scipy drops axes of length 1
-        point = np.shape(draw(np.random.default_rng(0), 2))[1:]
-        mean = getattr(source, "mean", None)
-        return Sampler(
-            lambda rng, shape: np.reshape(draw(rng, shape), (*np.atleast_1d(shape), *point)),
-            mean=mean() if callable(mean) else mean,
-        )
-    try:
-        low, high = map(float, source.support())
-    except TypeError:
-        raise UsageError("give the scipy.stats distribution its parameters, as in stats.t(5)") from None
-    if math.isnan(low):
-        raise UsageError("the scipy.stats distribution has parameters outside their range; correct them")
-    if hasattr(source, "rvs") and hasattr(source, "pmf") and high - low < 1000:
-        atoms = getattr(getattr(source, "dist", source), "xk", np.arange(low, high + 1))
-        if abs(source.pmf(atoms).sum() - 1) < 1e-12:
-            return Finite(atoms, source.pmf(atoms))
-    variance = float(source.var() if hasattr(source, "var") else source.variance())
-    variance, mean = math.inf if math.isnan(variance) else variance, float(source.mean())
-    return Sampler(draw, mean=None if math.isnan(mean) else mean, variance=variance, low=low, high=high)
+    if (listed := scipy_laws.atoms_of(source)) is not None:
+        return Finite(*listed)
+    return _Reported(**scipy_laws.described(source), source=source)
 
 
 def constants(law: Law) -> dict[str, Any]:
@@ -113,10 +128,32 @@ def constants(law: Law) -> dict[str, Any]:
     For rows, the mean is a row and the variance is the sum over the coordinates.
     """
     if isinstance(law, Finite):
-        mean = np.tensordot(law.weights, law.atoms, 1)[()]
-        variance = float(np.tensordot(law.weights, (law.atoms - mean) ** 2, 1).sum())
-        law = Sampler(law.draw, mean=mean, variance=variance, low=law.atoms.min(), high=law.atoms.max())
-    known = {"low": float(law.low), "high": float(law.high)}
-    if law.variance is not None:
-        known |= {"variance": law.variance, "sigma": math.sqrt(law.variance)}
-    return known if law.mean is None else known | {"mean": law.mean}
+        mean, variance = law._moments
+        known = {"low": float(law.atoms.min()), "high": float(law.atoms.max())}
+    else:
+        mean, variance, known = law.mean, law.variance, {"low": float(law.low), "high": float(law.high)}
+    if variance is not None:
+        if not variance >= 0:
+            return known
+        sigma = Rounded(math.sqrt(variance))
+        sigma.reading = Definition(_ROOT, (("variance", formula.read(variance)),))
+        known |= {"variance": variance, "sigma": sigma}
+    return known if mean is None else known | {"mean": mean}
+
+
+def doubt(law: Law) -> str | None:
+    """Why the law's constants cannot be used, if they cannot."""
+    if isinstance(law, _Reported):
+        return law.doubt
+    if isinstance(law, Sampler) and law.variance is not None and not law.variance >= 0:
+        return f"its variance is given as {law.variance}"
+    return None
+
+
+_ROOT = sp.sqrt(sp.Symbol("variance"))
+
+
+def _remembering(kind: Any, exact: Fraction) -> Any:
+    rounded = kind(formula.as_float(exact))
+    rounded.reading = exact
+    return rounded

@@ -1,28 +1,48 @@
 """The callable under test."""
 
 import inspect
-import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from types import FunctionType, GeneratorType
 from typing import Any
 
 import numpy as np
 
-from rvtheory._base.errors import SubjectFailure, UsageError, describe
+from rvtheory._base.errors import Hang, SubjectFailure, UsageError, describe
 from rvtheory._base.guard import call_with_timeout
 from rvtheory._base.loading import resolve
+from rvtheory._model import returns
+
+_REFUSAL = "_rvtheory_refusal"
 
 
 def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The parameters that can be passed by name. `**kwargs` names none."""
+    return _keywords_of_plain(function) if type(function) is FunctionType else _keywords(function)
+
+
+def _keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     try:
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         return {}
     return {name: p for name, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+
+
+_keywords_of_plain = lru_cache(maxsize=1024)(_keywords)
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether a subject raised this, and was declared free to."""
+    return hasattr(error, _REFUSAL)
+
+
+def is_hypothesis_signal(error: BaseException) -> bool:
+    """Whether Hypothesis raised this to steer its own search, as `assume` does, and must get it back."""
+    return type(error).__module__.partition(".")[0] == "hypothesis"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +53,9 @@ class Subject:
     `ignores_order`: shuffling its sample changes nothing. Neither is assumed of a replacement, unless
     that is a Subject too. `adapt` turns what `--impl` names into a callable for this role. `fast` stands
     in for `function` under `--backend numba`.
+
+    `may_return_nan` and `may_raise`, an exception class or a tuple of them, leave it free to give no answer.
+    The NaN or the exception then reaches the claim's function. A replacement has the same freedom.
     """
 
     function: Callable[..., Any]
@@ -41,9 +64,18 @@ class Subject:
     ignores_order: bool = False
     adapt: Callable[[Any], Callable[..., Any]] | None = None
     fast: Callable[..., Any] | None = None
+    may_return_nan: bool = False
+    may_raise: type[Exception] | tuple[type[Exception], ...] = ()
     _role: str = field(default="the subject", repr=False)
     _timeout: float | None = field(default=None, repr=False)
     _origin: tuple["Subject", Any] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        kinds = self.may_raise if isinstance(self.may_raise, tuple) else (self.may_raise,)
+        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+            raise UsageError(
+                f"may_raise= takes an exception class or a tuple of them, not {self.may_raise!r}"
+            )
 
     @property
     def replaced(self) -> bool:
@@ -52,44 +84,75 @@ class Subject:
 
     def __call__(self, *args: Any, **offered: Any) -> Any:
         """Call it with the keywords that it names. An exception, an exit or NaN refutes the claim."""
-        named = self._keywords
-        passed = {key: value for key, value in offered.items() if key in named}
-        inputs = {"arguments": list(args), **{key: value for key, value in passed.items() if key != "rng"}}
+        inputs = {"arguments": [*args]}
+        if offered:
+            passed = {key: value for key, value in offered.items() if key in self._keywords}
+            inputs |= {key: value for key, value in passed.items() if key != "rng"}
+            call = partial(self.function, *args, **passed)
+        else:
+            call = partial(self.function, *args)
         try:
-            answer = call_with_timeout(
-                lambda: self.function(*args, **passed), self._timeout, self._role, inputs
-            )
-        except (SubjectFailure, UsageError, MemoryError):
-            raise
-        except (Exception, SystemExit) as error:
+            answer = call_with_timeout(call, self._timeout, self._role, inputs)
+        except BaseException as error:
             if isinstance(error, TypeError):
-                self._check_signature(args, passed, offered)
-            raise SubjectFailure(f"{self._role} raised {describe(error)}", inputs) from error
-        if _has_nan(answer):
-            raise SubjectFailure(f"{self._role} returned NaN{self._warning(args, passed)}", inputs)
+                self._check_signature(args, call.keywords, offered)
+            self._blame(error, inputs)
+            raise
+        if isinstance(answer, float) and answer == answer:  # the usual case, and so the first
+            return answer
+        if isinstance(answer, GeneratorType):
+            return self._watched(answer, inputs)
+        if returns.has_nan(answer, self._role) and not self.may_return_nan:
+            raise SubjectFailure(f"{self._role} returned NaN{self._warning(call)}", inputs)
         return answer
 
-    def _warning(self, args: tuple[Any, ...], passed: dict[str, Any]) -> str:
+    def _blame(self, error: BaseException, inputs: Any) -> None:
+        """Raise SubjectFailure, unless the error is allowed or is not the subject's own."""
+        ours = isinstance(error, SubjectFailure | Hang | UsageError | MemoryError | KeyboardInterrupt)
+        if ours or is_hypothesis_signal(error):
+            return
+        if not isinstance(error, self.may_raise):
+            raise SubjectFailure(f"{self._role} raised {describe(error)}", inputs) from error
+        vars(error)[_REFUSAL] = True
+
+    def _watched(self, items: Iterator[Any], inputs: Any) -> Iterator[Any]:
+        """A generator's body runs only as it is read, so each step is held to the rules of a call."""
+        end = object()
+        while True:
+            try:
+                item = call_with_timeout(partial(next, items, end), self._timeout, self._role, inputs)
+            except BaseException as error:
+                self._blame(error, inputs)
+                raise
+            if item is end:
+                return
+            if returns.has_nan(item, self._role) and not self.may_return_nan:
+                raise SubjectFailure(f"{self._role} yielded NaN", inputs)
+            yield item
+
+    def _warning(self, call: Callable[[], Any]) -> str:
         """The first warning of a repeated call, which usually says where a NaN came from."""
         with warnings.catch_warnings(record=True, action="always") as caught, suppress(Exception, SystemExit):
-            call_with_timeout(lambda: self.function(*args, **passed), self._timeout, self._role)
+            call_with_timeout(call, self._timeout, self._role)
         return f" after the warning {str(caught[0].message)!r}" if caught else ""
 
     def each(self, *arrays: Any, ndim: int = 1, **offered: Any) -> Any:
         """Apply it over the leading axes: all but the last `ndim` of the first array.
 
-        That is one call if it is batched, and otherwise one call a sample, each on a copy.
+        That is one call if it is batched, and otherwise one call a sample, each on a copy. A sample of
+        several that it refuses gives NaN.
         """
         if self.batched or getattr(self.function, "batched", False) is True:
             return self(*arrays, **offered)
-        lead = np.shape(arrays[0])[: np.ndim(arrays[0]) - ndim]
-        answers = [self(*(np.array(a[index]) for a in arrays), **offered) for index in np.ndindex(lead)]
-        try:
-            if any(answer is None for answer in answers):
-                raise TypeError("it returned None")
-            stacked = np.array(answers, dtype=float)
-        except (TypeError, ValueError) as error:
-            raise UsageError(f"{self._role} must return numbers of one shape: {describe(error)}") from None
+        lead, answers = np.shape(arrays[0])[: np.ndim(arrays[0]) - ndim], []
+        for index in np.ndindex(lead):
+            try:
+                answers.append(self(*(np.array(array[index]) for array in arrays), **offered))
+            except Exception as error:
+                if not (lead and is_refusal(error)):
+                    raise
+                answers.append(returns.DECLINED)
+        stacked = returns.stacked(answers, "", self._role)
         return stacked.reshape(lead + stacked.shape[1:])[()]
 
     @cached_property
@@ -115,14 +178,6 @@ class Subject:
         return super().__reduce_ex__(protocol)
 
 
-def _has_nan(answer: Any) -> bool:
-    if isinstance(answer, float | np.floating):
-        return math.isnan(answer)
-    if isinstance(answer, np.ndarray) and answer.dtype.kind == "f":
-        return bool(np.isnan(np.ma.filled(answer, np.nan)).any())
-    return False
-
-
 def subject_for(own: Any, role: str, replacement: Any = None, timeout: float | None = None) -> Subject:
     """The subject for `role`: the claim's `own`, or a `replacement` given as an object or by name."""
     subject = own if isinstance(own, Subject) else Subject(own)
@@ -130,7 +185,9 @@ def subject_for(own: Any, role: str, replacement: Any = None, timeout: float | N
     if other is not None and other is not subject.function:
         chosen = other if isinstance(other, Subject) else Subject(other)
         function = subject.adapt(chosen.function) if subject.adapt else chosen.function
-        subject = replace(chosen, function=function, _origin=(subject, replacement))
+        free: dict[str, Any] = {"may_return_nan": subject.may_return_nan, "may_raise": subject.may_raise}
+        free |= {key: getattr(chosen, key) for key in free if getattr(chosen, key)}
+        subject = replace(chosen, function=function, _origin=(subject, replacement), **free)
     if not callable(subject.function):
         raise UsageError(f"the subject for {role!r} is a {type(subject.function).__name__}; name a function")
     return replace(subject, _role=role, _timeout=timeout)

@@ -1,167 +1,131 @@
-"""Trying a claim on the examples that Hypothesis draws."""
+"""Checking a for-all claim: on its one input, or on those that Hypothesis draws."""
 
-import copy
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import warnings
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from unittest import mock
 
-import hypothesis
-import numpy as np
-import sympy as sp
-from hypothesis import strategies
-
-from rvtheory._base import formula
-from rvtheory._base.errors import Failed, UsageError, describe
+from rvtheory._base.errors import Failed
 from rvtheory._model import names
-from rvtheory._model.case import Case, definitions, is_strategy, weigh
+from rvtheory._model.case import Case, is_strategy
 from rvtheory._model.result import Result, Verdict
-from rvtheory._model.subject import keywords
+from rvtheory._model.subject import is_hypothesis_signal, keywords
+from rvtheory._sampling.attempt import Attempt, Declined, Outside
 from rvtheory._sampling.fit import fit, unspecified_detail
-from rvtheory._sampling.measure import exceeds, fixed_bound, measure
-from rvtheory._sampling.trials import evaluating, generator, named, stream_key
 
-MOST_SHRINK_CALLS = 1500
+# Hypothesis gives up only after more rejections than this. If it stops with fewer, it has tried every input.
+FEWEST_TO_GIVE_UP = 400
+# Where it gave up, this share of the examples that were asked for must have met the assumptions.
+ENOUGH = 0.25
 
 
-class _Enough(BaseException):
-    """Leave Hypothesis with the best counterexample so far."""
+def is_drawn(case: Case) -> bool:
+    """Whether the claim has more than one input. A generator is an input too."""
+    return any(map(is_strategy, case.values.values())) or names.RNG in keywords(case.claim.function)
 
 
 class Examples:
+    """What the attempts on one case have come to."""
+
     def __init__(self, case: Case, count: int) -> None:
-        self.case, self.count = case, count
+        self.case, self.count = case, count if is_drawn(case) else 1
         self.drawn = {name: value for name, value in case.values.items() if is_strategy(value)}
-        self.key = stream_key(case.options.seed, case.claim.name, case.recipe.instance.name)
-        self.trials = self.shrinks = 0
-        self.tightest: tuple[float, dict[str, Any]] = (-math.inf, {})
-        self.failure: tuple[Failed, dict[str, Any], dict[str, Any]] | None = None
+        self.started = self.trials = self.declined = 0
+        self.forgiven = 0.0
+        self.tightest: Attempt | None = None
+        self.failure: tuple[Failed, Attempt] | None = None
+        self.choices: str | None = None  # from which the strategies make the failing input again
+        self.unfinished: str | None = None
 
     def run(self) -> Result:
-        with suppress(_Enough, Failed):
-            for example in self.case.recipe.examples if self.drawn else [{}]:
+        from_values = [saved for saved in self.case.recipe.examples if isinstance(saved, dict)]
+        if is_drawn(self.case):
+            for example in from_values:
                 if example.keys() == self.drawn.keys():
-                    # A saved example may no longer fit the claim. A true mistake shows on the drawn ones.
-                    with suppress(
-                        hypothesis.errors.UnsatisfiedAssumption, *([UsageError] if example else [])
-                    ):
-                        self.attempt(example)
-            if self.drawn:
-                self.explore()
-        case, method = self.case, "property" if self.drawn else "exact"
+                    self._attempt_alone(example)
+            explore = self.failure is None
+        else:
+            explore = not self._attempt_alone({})
+        if explore:
+            from rvtheory._sampling.explore import Explorer  # Hypothesis is slow to import
+
+            Explorer(self).run()
+        return self._result()
+
+    def attempt(self, example: dict[str, Any], stream: int = 0) -> float:
+        """Try one input, and return the share of the bound that it used."""
+        attempt, searching = Attempt(self.case, example, stream), self.failure is None
+        try:
+            attempt.run()
+        except Declined:
+            self.declined += searching
+            raise
+        except Failed as failed:
+            self.trials += searching
+            self.failure = (failed, attempt)
+            raise
+        self.trials += searching
+        self.forgiven = max(self.forgiven, attempt.forgiven)
+        if self.tightest is None or attempt.share > self.tightest.share:
+            self.tightest = attempt
+        return attempt.share
+
+    def _attempt_alone(self, example: dict[str, Any]) -> bool:
+        """Try an input outside Hypothesis. False if the function cannot do without it."""
+        try:
+            with warnings.catch_warnings(), suppress(Failed, Outside):
+                warnings.filterwarnings("ignore", ".*outside a property-based test")
+                self.attempt(example)
+        except Exception as error:
+            if not is_hypothesis_signal(error):
+                raise
+            return type(error).__name__ == "UnsatisfiedAssumption"
+        return True
+
+    def _result(self) -> Result:
+        case, method = self.case, "property" if is_drawn(self.case) else "exact"
+        counted = {"declined": self.declined} if self.declined else {}
         if self.failure is not None:
-            failed, example, values = self.failure
-            return case.refutation(failed, method, values, self.trials, example)
-        if not self.trials:
-            return case.result(Verdict.INAPPLICABLE, method, detail="no example met the assumptions")
-        share, values = self.tightest
+            failed, attempt = self.failure
+            result = case.refutation(
+                failed, method, attempt.seen | counted, self.trials, dict(attempt.example)
+            )
+            return (
+                replace(result, evidence={**result.evidence, "choices": self.choices})
+                if self.choices
+                else result
+            )
+        if (reason := self._why_undecided()) or self.tightest is None:
+            verdict = Verdict.INCONCLUSIVE if reason else Verdict.INAPPLICABLE
+            detail = reason or "no example met the assumptions"
+            return case.result(verdict, method, counted, trials=self.trials, detail=detail)
+        share = self.tightest.share
+        values = counted | (self.tightest.seen if share > -math.inf or not self.drawn else {})
         values |= fit(case, [share]) if share > -math.inf else {}
         if case.unspecified:
-            return case.result(
-                Verdict.VACUOUS, method, values, trials=self.trials, detail=unspecified_detail(case, values)
+            detail = unspecified_detail(case, values)
+            return case.result(Verdict.VACUOUS, method, values, trials=self.trials, detail=detail)
+        result = case.result(Verdict.SUPPORTED, method, values, trials=self.trials)
+        return replace(result, notes=(*result.notes, *self._notes()))
+
+    def _why_undecided(self) -> str | None:
+        if self.unfinished:
+            return self.unfinished
+        if self.declined > self.trials:
+            return (
+                f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; draw "
+                "inputs that it takes, or say in the function what its refusal means"
             )
-        return case.result(Verdict.SUPPORTED, method, values, trials=self.trials)
+        if self.started - self.trials >= FEWEST_TO_GIVE_UP and 0 < self.trials < ENOUGH * self.count:
+            return (
+                f"only {self.trials} of {self.started:,} examples met the assumptions, where {self.count} were "
+                "asked for; build the assumptions into the strategies"
+            )
+        return None
 
-    def explore(self) -> None:
-        phases = (hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink)
-
-        @hypothesis.seed(int(generator(self.key, 0).integers(2**62)))
-        @hypothesis.settings(
-            max_examples=self.count,
-            phases=phases,
-            database=None,
-            deadline=None,
-            derandomize=False,
-            report_multiple_bugs=False,
-            suppress_health_check=list(hypothesis.HealthCheck),
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-        @hypothesis.given(strategies.fixed_dictionaries(self.drawn))
-        def test(example: dict[str, Any]) -> None:
-            if math.isfinite(share := self.attempt(example)):
-                hypothesis.target(share)
-
-        try:
-            with _no_local_constants():
-                test()
-        except (Failed, UsageError):
-            raise
-        except (hypothesis.errors.Flaky, hypothesis.errors.Unsatisfiable):
-            return  # an input that failed once has failed; one that was never met is reported as such
-        except Exception as error:
-            raise UsageError(f"{self.case.title}: a strategy raised {describe(error)}; mend it") from error
-
-    def attempt(self, example: dict[str, Any]) -> float:
-        """Try one input, and return the share of the bound that it used."""
-        self.shrinks += self.failure is not None
-        if self.shrinks > MOST_SHRINK_CALLS:
-            raise _Enough
-        values = self.case.values | copy.deepcopy(example)
-        case = replace(self.case, values=values | definitions(self.case.claim, values) if example else values)
-        if example and not all(weigh(case).values()):
-            raise hypothesis.errors.UnsatisfiedAssumption
-        seen = formula.finite_numbers(example)
-        try:
-            share = self.evaluate(case, seen)
-        except Failed as failed:
-            self.trials += self.failure is None
-            self.failure = (failed, example, seen)
-            if failed.hung or not case.options.shrink:
-                raise _Enough from None
-            raise
-        self.trials += self.failure is None
-        if share > self.tightest[0] or not self.tightest[1]:
-            self.tightest = (share, seen if share > -math.inf or not example else {})
-        return share
-
-    def evaluate(self, case: Case, seen: dict[str, Any]) -> float:
-        function = case.claim.function
-        arguments = case.arguments(function, names.RNG)
-        if names.RNG in keywords(function):
-            arguments[names.RNG] = generator(self.key, 1)
-        with evaluating(case.title):
-            answer = function(**arguments)
-        if isinstance(answer, bool | np.bool_):
-            if case.claim.bound is not None:
-                raise UsageError(
-                    f"{case.title}: the function returned {answer}; return the quantity, or drop bound="
-                )
-            if not answer:
-                raise Failed("the property does not hold")
-            return -math.inf
-        if case.claim.bound is None:
-            if answer is not None and not isinstance(answer, dict):
-                raise UsageError(
-                    f"{case.title}: the function returned a {type(answer).__name__}; return one bool "
-                    "(numpy.all reduces an array), or give the claim a bound="
-                )
-            seen |= formula.finite_numbers(answer or {})
-            return -math.inf
-        with evaluating(case.title):
-            outputs = named(answer)
-        # Floats would misplace the steps of a floor or a ceiling, so such a bound is left to sympy.
-        stepped = (
-            case.claim.bound.has(sp.floor, sp.ceiling)
-            and not formula.names(case.claim.bound) & outputs.keys()
-        )
-        quantity, bound = measure(case, outputs, fixed_bound(case) if stepped else None, ndim=0)
-        allowed = bound + outputs.get(names.TOLERANCE, 0)
-        seen |= formula.finite_numbers({**outputs, "estimate": quantity, "bound": bound, "allowed": allowed})
-        if not case.unspecified and (np.isnan(allowed) or exceeds(case, quantity, allowed)):
-            raise Failed(f"{case.claim.quantity} is {quantity:.9g}, above the bound {allowed:.9g}")
-        return float(quantity / allowed) if 0 < allowed < math.inf else -math.inf
-
-
-@contextmanager
-def _no_local_constants() -> Iterator[None]:
-    """Hypothesis also draws literals from whatever local modules are loaded, which the seed does not fix."""
-    from hypothesis.internal.conjecture import providers
-
-    if not all(hasattr(providers, name) for name in ("_get_local_constants", "Constants", "CONSTANTS_CACHE")):
-        yield
-        return
-    cache = type(providers.CONSTANTS_CACHE)(1024)
-    with mock.patch.multiple(providers, _get_local_constants=providers.Constants, CONSTANTS_CACHE=cache):
-        yield
+    def _notes(self) -> list[str]:
+        notes = [f"a subject gave no answer on {self.declined} more examples"] if self.declined else []
+        if self.forgiven:
+            notes.append(f"this verdict counts a difference of {self.forgiven:.2g} as rounding error")
+        return notes

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rvtheory._base import formula
+from rvtheory._base import doubles, formula
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names
+from rvtheory._model.assumptions import facts_of
 from rvtheory._model.case import Case
 from rvtheory._model.subject import keywords
 from rvtheory._sampling.trials import Trial, stream_key
@@ -64,38 +66,78 @@ def fixed_bound(case: Case) -> float | None:
 def measure(
     case: Case, outputs: Mapping[str, Any], bound: float | None, ndim: int = 1
 ) -> tuple[Floats, Floats]:
-    """The quantity and the bound of each trial."""
-    values = {**case.trial_values, **outputs}
-    if bound is not None and (shared := formula.names(case.claim.bound) & outputs.keys()):
+    """The quantity and the bound of each trial. Both are NaN where a subject declined, as it was free to."""
+    if case.may_decline and outputs.keys() == {names.VALUE} and np.isnan(outputs[names.VALUE]).all():
+        return outputs[names.VALUE], outputs[names.VALUE]
+    quantity, limit, values = written_out(case, outputs, bound is not None, ndim)
+    check_flags(case, outputs)
+    try:
+        found = doubles.sides(quantity, limit if bound is None else bound, values)
+    except UsageError as error:
+        raise UsageError(f"{case.title}: {error}") from None
+    shape = next((np.shape(value)[:ndim] for value in outputs.values()), ())
+    quantities, limits = (np.broadcast_to(side, shape) for side in found)
+    if not (lacking := np.isnan(quantities) | np.isnan(limits)).any():
+        return quantities, limits
+    if case.may_decline:
+        return np.where(lacking, math.nan, quantities), np.where(lacking, math.nan, limits)
+    raise Failed(f"the {'quantity' if np.isnan(quantities).any() else 'bound'} came out as NaN")
+
+
+def written_out(
+    case: Case, outputs: Mapping[str, Any], fixed: bool, ndim: int
+) -> tuple[Any, Any, dict[str, Any]]:
+    """The quantity and the bound in terms of names that have numbers, and those numbers."""
+    claim, values = case.claim, {**case.trial_values, **outputs}
+    where = {symbol: value for symbol, value in claim.where.items() if symbol.name not in values}
+    if fixed and (shared := formula.names(claim.bound) & outputs.keys()):
         raise UsageError(
             f"{case.title}: the bound's {min(shared)!r} is both returned by the function and a value of the "
             "instance or its law; return it under another name"
         )
-
-    def evaluate(expression: Any) -> Floats:
-        expression = formula.expand(
-            expression, {s: e for s, e in case.claim.where.items() if s.name not in values}
-        )
-        for name in sorted(formula.names(expression) - values.keys()):
-            if name == names.VALUE:
-                raise UsageError(
-                    f"{case.title}: the function returns a dict; say which is bounded with quantity="
-                )
+    quantity, bound = (_expanded(side, *where.items()) for side in (claim.quantity, claim.bound))
+    for name in (*sorted(formula.names(quantity)), *sorted(formula.names(bound))):
+        if name == names.VALUE and name not in values:
+            raise UsageError(
+                f"{case.title}: the function returns a dict; say which is bounded with quantity="
+            )
+        if name not in outputs and formula.read(values.get(name)) is None:
             raise case.missing(name, *outputs)
-        for name in formula.names(expression) & outputs.keys():
-            if np.ndim(outputs[name]) > ndim:
-                raise UsageError(
-                    f"{case.title}: the function returned shape {np.shape(outputs[name])[ndim:]} for "
-                    "one trial; "
-                    "return one number, such as a norm or a maximum"
-                )
-        return formula.vectorised(expression)(values)
+        if name in outputs and np.ndim(outputs[name]) > ndim:
+            raise UsageError(
+                f"{case.title}: the function returned shape {np.shape(outputs[name])[ndim:]} for one trial; "
+                "return one number, such as a norm or a maximum"
+            )
+    if not outputs.keys() & (formula.names(quantity) | formula.names(bound)) and claim.quantity.is_Symbol:
+        raise UsageError(
+            f"{case.title}: the quantity {claim.quantity} does not depend on what the function returns; "
+            f"write quantity= in terms of {', '.join(sorted(outputs)) or 'a returned name'}"
+        )
+    return quantity, bound, values
 
-    quantity = evaluate(case.claim.quantity)
-    quantity, limit = np.broadcast_arrays(quantity, evaluate(case.claim.bound) if bound is None else bound)
-    if np.isnan(quantity).any() or np.isnan(limit).any():
-        raise Failed(f"the {'quantity' if np.isnan(quantity).any() else 'bound'} came out as NaN")
-    return quantity, limit
+
+@lru_cache(maxsize=512)
+def _expanded(expression: Any, *where: tuple[Any, Any]) -> Any:
+    return formula.expand(expression, dict(where))
+
+
+def check_flags(case: Case, outputs: Mapping[str, Any]) -> None:
+    """sympy has simplified the formulas by their symbols' flags, so a returned value must respect them."""
+    for symbol in facts_of(case.claim).flagged:
+        if symbol.name not in outputs or symbol in (case.claim.quantity, case.claim.bound):
+            continue
+        values = np.unique(np.asarray(outputs[symbol.name], dtype=float))
+        values = values[np.isfinite(values)]
+        if not symbol.is_integer and len(values):  # one of each sign stands for all
+            values = np.concatenate([values[[0, -1]], values[values == 0]])
+        for value in values.tolist():
+            flag = formula.broken_flag(symbol, value)
+            # positive=True is the usual way to write "not negative", and a formula is continuous up to 0.
+            if flag and (value or formula.broken_flag(symbol, 1) and formula.broken_flag(symbol, -1)):
+                raise UsageError(
+                    f"{case.title}: the symbol {flag}, but the function returned {value:g} for it; "
+                    "drop that flag from the symbol"
+                )
 
 
 def exceeds(case: Case, quantity: Floats, bound: Floats) -> NDArray[np.bool_]:

@@ -1,0 +1,119 @@
+"""Working out a claim's definitions, and weighing its assumptions, at one case's values."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from rvtheory._base import formula
+from rvtheory._base.errors import UsageError
+from rvtheory._model import names
+from rvtheory._model.assertions import refuse_stripped
+from rvtheory._model.claim import Claim
+from rvtheory._model.subject import keywords
+
+# sympy prints and walks expressions by recursion, and Python's stack ends a little beyond this.
+DEEPEST = 100
+
+
+class Facts(NamedTuple):
+    """What binding must know of a claim, whatever the instance."""
+
+    names: frozenset[str]  # all that its formulas and functions mention
+    flagged: tuple[sp.Symbol, ...]  # its symbols that were made with positive=True or the like
+
+
+@lru_cache(maxsize=1024)
+def facts_of(claim: Claim) -> Facts:
+    refuse_stripped(claim.function, claim.name)
+    parts = [*vars(claim).values(), *(claim.within or ()), *claim.assumptions.values()]
+    formulas = [part for part in (*parts, *claim.where, *claim.where.values()) if isinstance(part, sp.Basic)]
+    level: Iterable[Any] = formulas
+    for _ in range(DEEPEST):
+        if not (level := list({id(part): part for node in level for part in node.args}.values())):
+            break
+    else:
+        raise UsageError(f"{claim.name}: a formula is nested over {DEEPEST} deep; compute it in the function")
+    symbols = {symbol for part in formulas for symbol in part.free_symbols}
+    functions = [claim.function, *filter(callable, claim.assumptions.values())]
+    mentioned = {symbol.name for symbol in symbols}.union(*map(keywords, functions))
+    return Facts(frozenset(mentioned), tuple(sorted(filter(formula.flags_of, symbols), key=str)))
+
+
+def is_strategy(value: Any) -> bool:
+    return _is_strategy(type(value))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _is_strategy(kind: type) -> bool:
+    return any(base.__name__ == "SearchStrategy" for base in kind.__mro__)
+
+
+def definitions(claim: Claim, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The symbols of `where` that can be worked out from `values`, and that they do not already give."""
+    found: dict[str, Any] = {}
+    for symbol, expression in claim.where.items():
+        if (
+            symbol.name not in values
+            and (value := formula.number(expression, {**values, **found})) is not None
+        ):
+            found[symbol.name] = value
+    return found
+
+
+def weigh(case: Any) -> dict[str, bool | None]:
+    """Whether each assumption of a Case is met. None: it depends on what is yet to be drawn."""
+    claim, values = case.claim, case.trial_values
+    verdicts = {
+        label: _predicate(case, label, assumption) if callable(assumption) else _relation(case, assumption)
+        for label, assumption in claim.assumptions.items()
+    }
+    for symbol in facts_of(claim).flagged:
+        if flag := formula.broken_flag(symbol, values.get(symbol.name)):
+            verdicts[flag] = False
+    return verdicts
+
+
+def _predicate(case: Any, label: str, predicate: Any) -> bool | None:
+    where = {symbol.name: symbol for symbol in case.claim.where}
+    if any(_drawn(case, where.get(name, sp.Symbol(name))) for name in keywords(predicate)):
+        return None
+    met = case.call(label, predicate)
+    if not (isinstance(met, bool | np.bool_ | int) or met is sp.true or met is sp.false):
+        raise UsageError(f"{case.title}: the assumption {label!r} returned {met!r:.60}; return one bool")
+    return bool(met)
+
+
+def _relation(case: Any, relation: sp.Basic) -> bool | None:
+    values = case.trial_values
+    if (met := formula.truth(relation, values)) is not None or _drawn(case, relation):
+        return met
+    undefined = {s: e for s, e in case.claim.where.items() if s.name not in values}
+    used = formula.names(formula.expand(relation, undefined))
+    unknown = {name for name in used if formula.read(values.get(name)) is None}
+    if not unknown:  # a definition that uses a later one
+        raise case.missing(min(formula.names(relation) - values.keys()))
+    if getattr(values.get(names.LAW), "stands_for_many", False) and unknown <= set(names.MOMENTS):
+        return None
+    raise case.missing(min(unknown))
+
+
+def _drawn(case: Any, expression: sp.Basic) -> bool:
+    used = formula.names(expression) | formula.names(formula.expand(expression, case.claim.where))
+    return any(is_strategy(case.values.get(name)) for name in used)
+
+
+def show_assumption(case: Any, label: str) -> str:
+    """The assumption with the values that enter it."""
+    relation = case.claim.assumptions.get(label)
+    if not isinstance(relation, sp.Basic):
+        return label
+    known = [name for name in sorted(formula.names(relation)) if formula.is_number(case.values.get(name))]
+    text = label if label == _text(relation) else f"{label}: {_text(relation)}"
+    shown = ", ".join(f"{name} = {formula.as_float(case.values[name]):.6g}" for name in known)
+    return f"{text} ({shown})" if known else text
+
+
+_text = lru_cache(maxsize=1024)(str)

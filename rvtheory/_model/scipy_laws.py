@@ -1,0 +1,187 @@
+"""Reading scipy.stats distributions, and testing what they report against what they draw."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rvtheory._base.errors import UsageError, describe
+
+MOST_ATOMS = 1000
+DRAWS = 4096
+# Each of the tests below, under 1,000 in all, doubts a right law with at most this probability.
+LEVEL = 1e-13
+
+
+def _unshifted(source: Any) -> tuple[Any, float]:
+    """A discrete law without its `loc`, and that. scipy casts the shifted draws to whole numbers."""
+    if not (hasattr(source, "pmf") and hasattr(source, "dist")):
+        return source, 0
+    count, named = source.dist.numargs, dict(source.kwds)
+    shift = named.pop("loc", source.args[count] if len(source.args) > count else 0)
+    return (source.dist(*source.args[:count], **named), shift) if shift else (source, 0)
+
+
+def _support(source: Any) -> tuple[float, float]:
+    try:
+        low, high = source.support()
+    except TypeError:
+        raise UsageError("give the scipy.stats distribution its parameters, as in stats.t(5)") from None
+    if np.size(low) > 1:
+        raise UsageError("the scipy.stats distribution has arrays as parameters; use a multivariate one")
+    if math.isnan(low):
+        raise UsageError("the scipy.stats distribution has parameters outside their range; correct them")
+    return float(low), float(high)
+
+
+def atoms_of(source: Any) -> tuple[Any, Any] | None:
+    """The atoms and weights of a discrete law that has few."""
+    if not (hasattr(source, "support") and hasattr(source, "pmf")):
+        return None
+    _support(source)
+    plain, shift = _unshifted(source)
+    low, high = _support(plain)
+    atoms = getattr(getattr(plain, "dist", plain), "xk", None)
+    if atoms is None and high - low < MOST_ATOMS:
+        atoms = np.arange(low, high + 1)
+    if atoms is None or not abs((weights := plain.pmf(atoms)).sum() - 1) < 1e-12:
+        return None
+    return atoms + shift, weights
+
+
+def described(source: Any) -> dict[str, Any]:
+    """The fields of a Sampler."""
+    if not hasattr(source, "support"):
+        return _of_points(source)
+    low, high = _support(source)
+    plain, shift = _unshifted(source)
+
+    def draw(rng: np.random.Generator, shape: Any) -> Any:
+        drawn = (
+            plain.rvs(size=shape, random_state=rng) if hasattr(plain, "rvs") else plain.sample(shape, rng=rng)
+        )
+        return drawn + shift if shift else drawn
+
+    with warnings.catch_warnings(action="ignore"):
+        mean, variance = (
+            float(source.mean()),
+            float(source.var() if hasattr(source, "var") else source.variance()),
+        )
+    density = plain.logpmf if _is_discrete(plain) else plain.logpdf
+    return {
+        "draw": draw,
+        "mean": None if math.isnan(mean) else mean,
+        "variance": math.inf if math.isnan(variance) else variance,
+        "low": low,
+        "high": high,
+        "log_density": (lambda x: density(np.round(x - shift))) if shift else density,
+    }
+
+
+def _is_discrete(source: Any) -> bool:
+    """The newer distributions have both a density and a mass function, of which one is trivial."""
+    return not hasattr(source, "logpdf") or (hasattr(source, "pmf") and source.pmf(source.median()) > 0)
+
+
+def _of_points(source: Any) -> dict[str, Any]:
+    """A multivariate law. scipy wants a flat size for some, and drops axes of length 1 for others."""
+    try:
+        point = np.shape(source.rvs(size=2, random_state=np.random.default_rng(0)))[1:]
+    except (TypeError, ValueError) as error:
+        raise UsageError(
+            f"the distribution cannot draw ({describe(error)}); give it its parameters, as in "
+            "stats.ortho_group(3)"
+        ) from None
+
+    def draw(rng: np.random.Generator, shape: Any) -> Any:
+        lead = tuple(np.atleast_1d(shape))
+        return np.reshape(source.rvs(size=int(math.prod(lead)), random_state=rng), (*lead, *point))
+
+    def log_density(x: Any) -> Any:
+        lead = np.shape(x)[: np.ndim(x) - len(point)]
+        return np.reshape([one(item) for item in np.reshape(x, (-1, *point))], lead)
+
+    one: Any = getattr(source, "logpdf", None) or getattr(source, "logpmf", None)
+    mean = getattr(source, "mean", None)
+    return {"draw": draw, "mean": mean() if callable(mean) else mean, "log_density": one and log_density}
+
+
+def disagreement(law: Any, source: Any) -> str | None:
+    """How the Sampler's constants contradict its draws or each other, if they do."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        x = np.asarray(law.draw(np.random.default_rng(0), (DRAWS,)), dtype=float)
+        if hasattr(source, "support"):
+            return _of_numbers(law, source, np.sort(x))
+        if law.mean is None or (variance := _variances(source)) is None:
+            return None
+        columns = zip(x.reshape(DRAWS, -1).T, np.ravel(law.mean), np.ravel(variance), strict=False)
+        return next(filter(None, (_of_moments(*column) for column in list(columns)[:8])), None)
+
+
+def _variances(source: Any) -> Any:
+    if hasattr(source, "var"):
+        return source.var()
+    covariance = getattr(source, "cov", None)
+    return None if covariance is None else np.diagonal(covariance() if callable(covariance) else covariance)
+
+
+def _of_numbers(law: Any, source: Any, x: Any) -> str | None:
+    mean, variance, low, high = law.mean, law.variance, law.low, law.high
+    blur = 1e-9 * np.abs(x) + 1e-300  # a draw is rounded, and may be rounded onto an end of the support
+    if np.isnan(x).any() or x[0] + blur[0] < low or x[-1] - blur[-1] > high:
+        return (
+            f"scipy draws from {x[0]:.3g} to {x[-1]:.3g}, where it reports a support of ({low:g}, {high:g})"
+        )
+    if variance < 0:
+        return f"scipy reports the variance {variance:.3g}, as it does for some laws that have none"
+    if mean is not None and not low <= mean <= high:
+        return (
+            f"scipy reports the mean {mean:.3g}, outside the support, as it does for some laws that have none"
+        )
+    above = source.sf if hasattr(source, "sf") else source.ccdf
+    if _too_many(x + blur, source.cdf) or _too_many((x - blur)[::-1], above):
+        return f"scipy's draws do not follow its distribution function: they average {x.mean():.3g}"
+    if mean is None or math.isinf(mean):
+        return None
+    if _too_many(x[::-1] - low, lambda t: (mean - low) / t) or _too_many(
+        high - x, lambda t: (high - mean) / t
+    ):
+        return f"scipy reports the mean {mean:.3g}, which draws from {x[0]:.3g} to {x[-1]:.3g} rule out"
+    return _of_moments(x, mean, variance) or _of_tails(source.cdf, above, mean, variance)
+
+
+def _too_many(extremes: Any, chance: Callable[[Any], Any]) -> bool:
+    """Whether the draws, the most extreme first, are too extreme for each to have at most its `chance`."""
+    from scipy.special import betainc  # loaded already, as the law is scipy's
+
+    ranks = 2 ** np.arange(DRAWS.bit_length())
+    chances = np.clip(chance(extremes[ranks - 1]), 1e-15, 1)  # a tail found as 1 − cdf is no more accurate
+    return bool((betainc(ranks, DRAWS - ranks + 1, chances) < LEVEL).any())
+
+
+def _of_moments(x: Any, mean: float, variance: float) -> str | None:
+    """Bernstein's inequality for the clipped draws, and Chebyshev's for the far ones."""
+    if not 0 < variance < math.inf:
+        return None
+    z, log, clip = (x - mean) / (math.sqrt(variance) + 1e-12 * abs(mean)), math.log(2 / LEVEL), 5
+    bias, noise = 1 / (4 * clip), math.sqrt(2 * log / DRAWS) + 4 * clip * log / (3 * DRAWS)
+    if abs(np.clip(z, -clip, clip).mean()) > bias + noise:
+        return f"scipy reports the mean {mean:.3g}, while its draws average {x.mean():.3g}"
+    squares = np.minimum(z**2, clip**2).mean()
+    if squares > 1 + clip * noise or _too_many(np.sort(abs(z))[::-1], lambda t: t**-2):
+        return f"scipy reports the variance {variance:.3g}, while that of its draws is {x.var():.3g}"
+    return None
+
+
+def _of_tails(below: Any, above: Any, mean: float, variance: float) -> str | None:
+    """Chebyshev's inequality, further out than draws can reach. A tail that stops falling is only noise."""
+    if not 0 < variance < math.inf:
+        return None
+    sigmas = 10.0 ** np.arange(1, 6)
+    reach = sigmas * math.sqrt(variance)
+    for tail in (below(mean - reach), above(mean + reach)):
+        if ((tail[:-1] > 2 * tail[1:]) & (tail[1:] > 1e-12) & (tail[:-1] * sigmas[:-1] ** 2 > 1)).any():
+            return f"scipy reports the variance {variance:.3g}, which its own tail is too heavy for"
+    return None

@@ -1,0 +1,55 @@
+"""How much rounding error a function shows near one input.
+
+It is called at evenly spaced inputs close by. High differences remove all that is smooth in its values, and
+what they leave is noise.
+"""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+ULP = 2.0**-52
+# The inputs lie this many steps away, so that a jump or a pole at the input itself is not among them.
+STEPS = range(1000, 1012)
+ORDER = 4
+
+
+def size_of(value: Any) -> float:
+    """The largest finite float in a number, an array or a container; −1 if there is none."""
+    if isinstance(value, float | np.floating | np.ndarray) and np.asarray(value).dtype.kind == "f":
+        return float(np.max(np.abs(value), where=np.isfinite(value), initial=-1))
+    parts = value.values() if type(value) is dict else value if type(value) in (list, tuple) else ()
+    return max(map(size_of, parts), default=-1.0)
+
+
+def estimates(
+    function: Callable[[dict[str, Any]], float | None], inputs: Mapping[str, Any]
+) -> Iterator[float]:
+    """Estimates of the function's rounding error. It returns None where it has no value.
+
+    Each float moves by a share of itself; then by a few ulps of the largest input, and of 1, which shows
+    where a small number is absorbed by a large one.
+    """
+    size = size_of(dict(inputs))
+    for direction in (1, -1):
+        for scale in (None, *dict.fromkeys([size, 1.0])):
+            nearby = (_moved(dict(inputs), direction * t, scale, np.random.default_rng(0)) for t in STEPS)
+            found = np.array([function(moved) for moved in nearby], dtype=float)
+            noise = float(np.abs(np.diff(found, ORDER)).max()) / 2
+            # A small input that was moved far brings errors of its own, which are no sign of absorption.
+            if np.isfinite(noise) and (scale is None or noise > 1e-7 * np.abs(found).max()):
+                yield noise
+
+
+def _moved(value: Any, steps: int, scale: float | None, rng: np.random.Generator) -> Any:
+    if type(value) is dict:
+        return {key: _moved(item, steps, scale, rng) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_moved(item, steps, scale, rng) for item in value)
+    if size_of(value) < 0:
+        return copy.copy(value) if isinstance(value, np.ndarray) else value
+    unit = value * 2.0**-36 if scale is None else np.copysign(8 * ULP * scale, value)
+    moved = value + steps * rng.uniform(1, 2, np.shape(value)) * unit
+    return moved if isinstance(value, np.ndarray | np.generic) else float(moved)
