@@ -187,8 +187,8 @@ def bind(recipe: Recipe) -> Case:
         used = facts.names & set(names.LAW_CONSTANTS) - stated.keys()
         if used and (reason := doubt(values[names.LAW])):
             raise UsageError(
-                f"{case.title}: the claim uses the law's {min(used)}, but {reason}; state the right constants "
-                "with Sampler(draw, mean=..., variance=...)"
+                f"{case.title}: the claim uses the law's {min(used)}, but {reason}; state the right "
+                "constants with Sampler(draw, mean=..., variance=...)"
             )
         values |= {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
     values |= definitions(claim, values)

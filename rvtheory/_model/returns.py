@@ -129,11 +129,11 @@ def _refuse_coroutine(value: Any, who: str) -> None:
         raise UsageError(f"{who} is asynchronous, so its body was never run; wrap it in asyncio.run")
 
 
-def verdict_of(answer: Any) -> tuple[str | None, dict[str, float]] | None:
-    """From a claim with no bound: what failed, if anything, and numbers to record. None if it says nothing."""
+def verdict_of(answer: Any) -> tuple[str | None, dict[str, float]]:
+    """From a claim with no bound: what failed, if anything, and the numbers to record."""
     _refuse_coroutine(answer, "the function")
     if answer is None:
-        return None
+        return None, {}
     if _is_bool(answer):
         return (None if answer else "the property does not hold"), {}
     if not isinstance(answer, Mapping):

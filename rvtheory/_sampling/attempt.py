@@ -61,7 +61,7 @@ class Attempt:
             return self._hold_to_bound(answer)
         claim = self.case.claim
         with evaluating(self.case.title):
-            failure, recorded = returns.verdict_of(answer) or (None, {})
+            failure, recorded = returns.verdict_of(answer)
             silent = answer is None or recorded or (isinstance(answer, Mapping) and not answer)
             if silent and (
                 reason := why_silence_is_empty(claim.function, bool(claim.subjects), answer is None)

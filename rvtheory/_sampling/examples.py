@@ -114,13 +114,13 @@ class Examples:
             return self.unfinished
         if self.declined > self.trials:
             return (
-                f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; draw "
-                "inputs that it takes, or say in the function what its refusal means"
+                f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "
+                "draw inputs that it takes, or say in the function what its refusal means"
             )
         if self.started - self.trials >= FEWEST_TO_GIVE_UP and 0 < self.trials < ENOUGH * self.count:
             return (
-                f"only {self.trials} of {self.started:,} examples met the assumptions, where {self.count} were "
-                "asked for; build the assumptions into the strategies"
+                f"only {self.trials} of {self.started:,} examples met the assumptions, where {self.count} "
+                "were asked for; build the assumptions into the strategies"
             )
         return None
 

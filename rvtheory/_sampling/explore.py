@@ -1,7 +1,7 @@
 """Driving Hypothesis, through its public interface.
 
-A failing input is saved as the choices that made it. A later run hands those to the claim's strategies as they
-are then, so it can only ever try an input that the domain still holds.
+A failing input is saved as the choices that made it. A later run hands those to the claim's strategies as
+they are then, so it can only ever try an input that the domain still holds.
 """
 
 import base64

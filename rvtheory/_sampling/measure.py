@@ -133,7 +133,7 @@ def check_flags(case: Case, outputs: Mapping[str, Any]) -> None:
         for value in values.tolist():
             flag = formula.broken_flag(symbol, value)
             # positive=True is the usual way to write "not negative", and a formula is continuous up to 0.
-            if flag and (value or formula.broken_flag(symbol, 1) and formula.broken_flag(symbol, -1)):
+            if flag and (value or (formula.broken_flag(symbol, 1) and formula.broken_flag(symbol, -1))):
                 raise UsageError(
                     f"{case.title}: the symbol {flag}, but the function returned {value:g} for it; "
                     "drop that flag from the symbol"

@@ -15,7 +15,7 @@ LARGEST_POWER, MOST_NODES = 64, 400
 
 
 class Normaliser:
-    """`plain(node)` gives a node's value if that is rational, and otherwise the node with its kink resolved."""
+    """`plain(node)` gives a node's value if that is rational, or else the node with its kink resolved."""
 
     def __init__(self, plain: Callable[[Any], Any], sign: Callable[[Any], int]) -> None:
         self.plain, self.sign = plain, sign
