@@ -18,6 +18,7 @@ from rvtheory._base.errors import Failed, UsageError, describe
 from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.subject import keywords
+from rvtheory._sampling import literals
 from rvtheory._sampling.attempt import Outside
 from rvtheory._sampling.trials import generator, stream_key
 
@@ -95,6 +96,7 @@ class Explorer:
 
     def run(self) -> None:
         tally = self.tally
+        literals.withhold()
         try:
             self._test()()
         except (_Enough, Failed, hypothesis.errors.Unsatisfiable):
@@ -161,5 +163,7 @@ class Explorer:
                 hypothesis.reject()
             self.mistake = error
             raise _Enough from None
+        finally:
+            literals.withhold()  # the function may have imported something
         if math.isfinite(share):
             hypothesis.target(share, label="rvtheory: the share of the bound")
