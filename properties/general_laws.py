@@ -66,10 +66,12 @@ def _assert_defined(function: Function, arguments: Arguments, where: Any) -> Any
 
 
 def _assert_same(function: Function, given: Arguments, plain: Arguments, expected: Any, where: str) -> None:
-    """The answer to `given` is `expected`, or another that the definition allows for `plain`, as in a tie."""
+    """The answer to `given` is `expected`, unless the definition allows both for `plain`, as in a tie."""
     answer = _answer(function, given, where)
-    difference = _difference(answer, expected, function.tolerance)
-    assert difference is None or _departure(function, answer, plain) is None, f"{where}: {difference}"
+    if difference := _difference(answer, expected, function.tolerance):
+        assert not any(_departure(function, one, plain) for one in (answer, expected)), (
+            f"{where}: {difference}"
+        )
 
 
 def definitions(function: Function, rng: np.random.Generator) -> None:

@@ -12,7 +12,7 @@ from rvtheory._engine.runner import side_by_side
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.case import bind
 from rvtheory._model.claim import Claim
-from rvtheory._model.mutant import Mutant, applied
+from rvtheory._model.mutant import Mutant, applied, staleness
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Results, Run, Verdict
 from rvtheory._workers.bench import Bench
@@ -29,6 +29,12 @@ def run_mutants(scope: Scope, options: Options, bench: Bench) -> Results:
             trials[mutant] = list(dict.fromkeys(claims))
     if not trials:
         raise UsageError("no mutant names these claims; define some with rvtheory.Mutant, beside the claims")
+    if stale := list(filter(None, map(staleness, trials))):
+        raise UsageError(
+            "these mutants no longer fit the code. Run the claims without --mutants first, since the change "
+            "may be a mistake. If they hold, mend each mutant, or give it wrap=, which needs no source text:"
+            + "".join(f"\n  {line}" for line in stale)
+        )
     outcomes: dict[Mutant, list[Result]] = {}
 
     def work(mutant: Mutant) -> None:
@@ -38,15 +44,7 @@ def run_mutants(scope: Scope, options: Options, bench: Bench) -> Results:
         bench.progress("", len(outcomes), len(trials))
 
     side_by_side(bench, [partial(work, mutant) for mutant in trials])
-    rows: list[dict[str, Any]] = [
-        {
-            "name": mutant.name,
-            "kind": "statement" if mutant.statement else "code",
-            "tried": [result.claim for result in outcomes[mutant]],
-            "killed_by": [result.claim for result in outcomes[mutant] if result.verdict == Verdict.REFUTED],
-        }
-        for mutant in trials
-    ]
+    rows = [_row(mutant, trials[mutant], outcomes[mutant]) for mutant in trials]
     killers = {name for row in rows for name in row["killed_by"]}
     about_code = [
         claim.name
@@ -64,6 +62,17 @@ def run_mutants(scope: Scope, options: Options, bench: Bench) -> Results:
     return Results(
         results, seed=options.seed, _claims={c.name: c for cs in trials.values() for c in cs}, _run=run
     )
+
+
+def _row(mutant: Mutant, claims: list[Claim], results: list[Result]) -> dict[str, Any]:
+    killers = [result.claim for result in results if result.verdict == Verdict.REFUTED]
+    return {
+        "name": mutant.name,
+        "kind": "statement" if mutant.statement else "code",
+        "tried": [result.claim for result in results],
+        "killed_by": killers,
+        "categories": sorted({claim.category for claim in claims if claim.name in killers}),
+    }
 
 
 def _targets(scope: Scope, name: str, mutant: Mutant) -> list[Claim]:

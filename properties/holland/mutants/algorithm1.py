@@ -1,20 +1,19 @@
-"""Mistakes in SGD, the booster and Algorithm 1, and wrong statements of their guarantees."""
+"""Mistakes in SGD, the booster and Algorithm 1."""
 
+import math
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
-import rvtheory as rv
 from rvtheory.algorithms import (
     Ball,
     Box,
     Loss,
-    _subprocesses,
+    Selection,
     boost,
-    boosting,
     catoni,
-    descent,
     huber,
     partition,
     rv_sgd,
@@ -22,184 +21,189 @@ from rvtheory.algorithms import (
     sgd,
     step_size,
 )
-from rvtheory.properties.holland.formulas import (
-    THEOREM1,
-    delta,
-    diameter,
-    k,
-    n,
-    radius,
-    sgd_error,
-    sigma_g,
-    smoothness,
-)
-from rvtheory.properties.holland.lemma2 import epsilon, error
+from rvtheory.properties.mutating import Wrong, given, instead, mutant, then
 
-__all__: list[str] = []
+_mutant = partial(mutant, "holland")
 
 
-def _mutant(name: str, claims: str, **mistake: Any) -> rv.Mutant:
-    return rv.Mutant(name, claims=[f"holland.{claim}" for claim in claims.split()], **mistake)
+def at_delta(options: dict[str, Any]) -> Any:
+    """The validator, run at δ whatever level it is given."""
+    return lambda x, *, sigma, delta: options["valid"](x, sigma=sigma, delta=options["delta"])
 
 
-def _edit(name: str, claims: str, function: Any, old: str, new: str, **more: Any) -> rv.Mutant:
-    return _mutant(name, claims, edit=(function, old, new), **more)
+def scaled_gradient(factor: float, loss: Loss) -> Loss:
+    return Loss(loss.value, lambda w, z: factor * loss.gradient(w, z))
 
 
-_CHOICE = "np.argmin(scores, axis=-1)"
-_FIRST, _WORST = f"0 * {_CHOICE}", "np.argmax(scores, axis=-1)"
-_STEP = "step * gradient(w, row)"
-_DEEP = {"profile": "deep", "instance": "stalling"}
+def _overlapping(options: dict[str, Any]) -> Any:
+    def booster(train: Any, holdout: Any, **more: Any) -> Any:
+        return options["booster"](train, np.concatenate([train[..., -1:, :], holdout], axis=-2), **more)
+
+    return booster
+
+
+def _one_row_more(right: Wrong, z: Any, **options: Any) -> Any:
+    w, needed = right(z, **options), 2 * (options["k"] or schedule(options["delta"])[0])
+    if np.shape(z)[-2] == needed:
+        raise ValueError(f"Algorithm 1 needs more than 2k = {needed} rows")
+    return w
+
+
+def _picks(choose: Any) -> Wrong:
+    def chosen(right: Selection) -> Selection:
+        index = choose(right.scores)
+        w = np.take_along_axis(right.candidates, index[..., None, None], axis=-2)[..., 0, :]
+        return replace(right, w=w, index=index)
+
+    return then(chosen)
+
+
+def _one_stream(options: dict[str, Any]) -> Any:
+    seed, learn = np.random.default_rng(options["rng"]).integers(2**32), options["learn"]
+    return lambda block, _: learn(block, np.random.default_rng(seed))
+
+
+def _counts_the_start(right: Wrong, z: Any, **options: Any) -> Any:
+    return right(z, **options) + options["average"] * options["w0"] / (options["passes"] * z.shape[-2])
+
+
+def _jumping(right: Wrong, width: float) -> Loss:
+    loss = right(width)
+
+    def value(w: Any, z: Any) -> Any:
+        r = np.vecdot(w, z[..., :-1]) - z[..., -1]
+        return np.where(abs(r) <= width, r * r / 2, width * abs(r))
+
+    return Loss(value, loss.gradient)
+
+
+_FIRST, _WORST = _picks(lambda scores: 0 * scores.argmin(-1)), _picks(lambda scores: scores.argmax(-1))
+_DEEP: dict[str, Any] = {"profile": "deep", "instance": "stalling"}
 
 ALGORITHM = [
     _mutant(
         "Algorithm 1 returns its start", "theorem1 theorem1.sharp", subjects={"algorithm": lambda z, w0: w0}
     ),
-    _edit("the step is ten times too long", "theorem1 step-size", step_size, "return 1 /", "return 10 /"),
-    _edit("the step is tuned to n, not n/2k", "step-size algorithm1", step_size, "n / (2 * k)", "n"),
-    _edit("σ_G² for σ_G in the step", "step-size", step_size, "sigma_g * math", "sigma_g**2 * math"),
-    _edit("validation at δ, not δ₀", "algorithm1", rv_sgd, "delta=delta0", "delta=delta"),
-    _edit(
-        "the halves overlap",
-        "algorithm1",
-        rv_sgd,
-        "(train, holdout,",
-        "(train, z[..., z.shape[-2] // 2 - 1 :, :],",
+    _mutant("the step is ten times too long", "theorem1 step-size", step_size, then(lambda step: 10 * step)),
+    _mutant(
+        "the step is tuned to n, not n/2k",
+        "step-size algorithm1",
+        step_size,
+        lambda right, n, k, **sizes: right(2 * k * n, k, **sizes),
     ),
-    _edit("rv_sgd drops `average`", "algorithm1", rv_sgd, "average=average", "average=True"),
-    _edit("n = 2k is refused", "algorithm1.refusals", boosting.halves, "< 2 * k", "<= 2 * k"),
+    _mutant("σ_G² for σ_G in the step", "step-size", step_size, given(sigma_g=lambda o: o["sigma_g"] ** 2)),
+    _mutant("validation at δ, not δ₀", "algorithm1", rv_sgd, given(valid=at_delta)),
+    _mutant("the halves overlap", "algorithm1", rv_sgd, given(booster=_overlapping)),
+    _mutant("rv_sgd drops `average`", "algorithm1", rv_sgd, given(average=True)),
+    _mutant("n = 2k is refused", "algorithm1.refusals", rv_sgd, _one_row_more),
 ]
 BOOSTER = [
-    _edit("the booster picks candidate 0", "lemma2 lemma2.regret", boost, _CHOICE, _FIRST),
-    _edit(
-        "the booster picks the worst score", "lemma2 lemma2.regret lemma2.selection", boost, _CHOICE, _WORST
-    ),
-    _edit("Algorithm 1 picks candidate 0", "theorem1", boost, _CHOICE, _FIRST, **_DEEP),
-    _edit("Algorithm 1 picks the worst score", "theorem1", boost, _CHOICE, _WORST, **_DEEP),
+    _mutant("the booster picks candidate 0", "lemma2 lemma2.regret", boost, _FIRST),
+    _mutant("the booster picks the worst score", "lemma2 lemma2.regret lemma2.selection", boost, _WORST),
+    _mutant("Algorithm 1 picks candidate 0", "theorem1", boost, _FIRST, **_DEEP),
+    _mutant("Algorithm 1 picks the worst score", "theorem1", boost, _WORST, **_DEEP),
     _mutant(
         "the booster validates by the mean", "lemma2.selection lemma2.validation", subjects={"valid": np.mean}
     ),
-    _edit(
+    _mutant(
         "the booster validates on its training data",
         "lemma2.selection lemma2.validation",
         boost,
-        "valid(losses(candidates, holdout))",
-        "valid(losses(candidates, train))",
+        lambda right, train, _, **options: right(train, train, **options),
         instance="memoriser",
     ),
-    _edit("the blocks overlap", "partition lemma2.good-candidate", partition, "slice(a, b)", "slice(0, b)"),
-    _edit("the spare points are dropped", "partition algorithm1", partition, " + min(j, spare)", ""),
-    _edit(
+    _mutant(
+        "the blocks overlap",
+        "partition lemma2.good-candidate",
+        partition,
+        then(lambda blocks: [slice(0, block.stop) for block in blocks]),
+    ),
+    _mutant(
+        "the spare points are dropped",
+        "partition algorithm1",
+        partition,
+        lambda right, n, k: right(n - n % k, k),
+    ),
+    _mutant(
         "the sub-processes share one random stream",
         "workers lemma2 lemma2.good-candidate",
-        _subprocesses.train_each,
-        "np.random.default_rng(rng).spawn(len(blocks))",
-        "[np.random.default_rng(s) for s in [np.random.default_rng(rng).integers(2**32)] * len(blocks)]",
+        boost,
+        given(learn=_one_stream),
     ),
 ]
 DESCENT = [
-    _edit(
-        "no projection", "sgd.feasible theorem1", descent.descend, "else domain.project", "else np.asarray"
-    ),
-    _edit("no averaging", "sgd.identity sgd.known", descent.descend, "if average else w", "if False else w"),
-    _edit(
-        "the last iterate is averaged",
-        "sgd.identity sgd.recursion",
-        descent.descend,
-        "if average else w",
-        "if True else w",
-    ),
-    _edit("the sum includes w₀", "sgd.known sgd.identity", descent.descend, "np.zeros_like(w)", "w.copy()"),
-    _edit(
+    _mutant("no projection", "sgd.feasible theorem1", sgd, given(domain=None)),
+    _mutant("no averaging", "sgd.identity sgd.known", sgd, given(average=False)),
+    _mutant("the last iterate is averaged", "sgd.identity sgd.recursion", sgd, given(average=True)),
+    _mutant("the sum includes w₀", "sgd.known sgd.identity", sgd, _counts_the_start),
+    _mutant(
         "the average is over one pass",
         "sgd.passes sgd.known",
         sgd,
-        ")[0]",
-        ")[0] * (passes if average else 1)",
+        lambda right, z, **options: right(z, **options) * options["passes"],
     ),
-    _edit("SGD climbs", "sgd lemma2", descent.descend, _STEP, f"-{_STEP}"),
-    _edit("SGD takes half steps", "sgd sgd.recursion", descent.descend, _STEP, f"0.5 * {_STEP}"),
-    _edit("the passes ignore the seed", "sgd.passes", sgd, "[-1], rng)", "[-1], 0)"),
-    _edit("Huber's loss has a jump", "sgd.losses", huber, "slope(p, y) / 2", "(p - y) / 2"),
-    _edit(
-        "a user's loss is tabled in reverse",
-        "sgd.losses",
-        Loss.table,
-        "w[..., :, None, :]",
-        "w[..., ::-1, None, :]",
-    ),
+    _mutant("SGD climbs", "sgd lemma2", sgd, given(loss=lambda o: scaled_gradient(-1, o["loss"]))),
+    _mutant("SGD takes half steps", "sgd sgd.recursion", sgd, given(step=lambda o: o["step"] / 2)),
+    _mutant("the passes ignore the seed", "sgd.passes", sgd, given(rng=0)),
+    _mutant("Huber's loss has a jump", "sgd.losses", huber, _jumping),
+    _mutant("a user's loss is tabled in reverse", "sgd.losses", Loss.table, then(lambda t: t[..., ::-1, :])),
 ]
 DOMAINS = [
-    _edit("radius for diameter", "projection.diameter algorithm1", Ball.diameter, "2 * float", "float"),
-    _edit(
+    _mutant("radius for diameter", "projection.diameter algorithm1", Ball.diameter, then(lambda d: d / 2)),
+    _mutant(
         "a box's longest side for its diameter",
         "projection.diameter",
         Box.diameter,
-        "math.hypot(*",
-        "max(0, *",
+        instead(lambda box, _: np.max(np.subtract(box.high, box.low))),
     ),
-    _edit(
+    _mutant(
+        "a box's sides wrap around in small integers",
+        "algorithm1.edges",
+        Box.diameter,
+        instead(lambda box, d: math.hypot(*np.broadcast_to(np.subtract(box.high, box.low), d))),
+    ),
+    _mutant(
         "the ball forgets its centre",
         "projection.laws projection.nearest",
         Ball.project,
-        "centre + nearest",
-        "nearest",
+        lambda right, ball, w: right(Ball(ball.radius), w),
     ),
-    _edit(
-        "the box has no lower side", "projection.laws projection.nearest", Box.project, "self.low", "-np.inf"
+    _mutant(
+        "the box has no lower side",
+        "projection.laws projection.nearest",
+        Box.project,
+        instead(lambda box, w: np.minimum(w, box.high)),
     ),
 ]
-STATEMENTS = [
-    _mutant(
-        "Theorem 1 without its SGD error",
-        "theorem1",
-        statement={"bound": THEOREM1.subs({diameter: 0})},
-        instance="stalling",
-    ),
-    _mutant("Lemma 2 with 2ε for e·ε", "lemma2", statement={"bound": 2 * radius(n, delta) + 2 * epsilon}),
-    _mutant("Lemma 2 with e⁻²ᵏ for its probability", "lemma2", statement={"probability": sp.exp(-2 * k)}),
-    _mutant(
-        "a good candidate with probability 1 − 3⁻ᵏ", "lemma2.good-candidate", statement={"probability": 3**-k}
-    ),
-    _mutant("regret at most one error", "lemma2.regret", statement={"bound": error}),
-    _mutant("validation within b/8", "lemma2.validation", statement={"bound": radius(n, delta) / 8}),
-    _mutant(
-        "the SGD bound for the radius", "sgd", statement={"bound": sgd_error(n).subs(diameter, diameter / 2)}
-    ),
-    _mutant("the SGD bound without its noise", "sgd", statement={"bound": sgd_error(n).subs(sigma_g, 0)}),
-    _mutant(
-        "the SGD bound without its smoothness", "sgd", statement={"bound": sgd_error(n).subs(smoothness, 0)}
-    ),
-]
+
+
+def _level_in_floats(right: Wrong, delta: float) -> tuple[int, float]:
+    return right(delta)[0], delta / (2 * math.ceil(-math.log(delta)))
+
 
 SCHEDULE = [
-    rv.Mutant(f"schedule: {name}", claims=["holland.arithmetic.schedule"], edit=(schedule, old, new))
-    for name, old, new in [
-        ("k rounded down", "math.ceil(-delta0.ln())", "math.floor(-delta0.ln())"),
-        ("k from δ, not δ₀", "-delta0.ln()", "-exact.ln()"),
-        ("δ₀ without its 2", "2 * math.ceil", "math.ceil"),
-        ("⌈L⌉ in floats", "-exact.ln()", "-math.log(delta)"),
-        ("k in floats", "-delta0.ln()", "-math.log(delta0)"),
+    _mutant(f"schedule: {name}", "arithmetic.schedule", schedule, wrong)
+    for name, wrong in [
+        ("k rounded down", then(lambda found: (found[0] - 1, found[1]))),
+        ("k from δ, not δ₀", lambda right, delta: (math.ceil(-math.log(delta)), right(delta)[1])),
+        ("δ₀ without its 2", then(lambda found: (found[0], 2 * found[1]))),
+        ("⌈L⌉ in floats", _level_in_floats),
+        ("k in floats", then(lambda found: (math.ceil(-math.log(found[1])), found[1]))),
     ]
 ]
-
 BACKENDS = [
-    rv.Mutant(
+    _mutant(
         "the backends' scales differ by a millionth",
-        claims=["holland.backend.catoni"],
-        edit=(catoni, "solve(x, s,", "solve(x, 1.000001 * s,"),
+        "backend.catoni",
+        catoni,
+        given(sigma=lambda o: 1.000001 * o["sigma"]),
         profile="numba",
     ),
-    rv.Mutant(
+    _mutant(
         "the backends' steps differ by a millionth",
-        claims=["holland.backend.rv-sgd"],
-        edit=(sgd, "domain, step, stops", "domain, 1.000001 * step, stops"),
+        "backend.rv-sgd",
+        sgd,
+        given(step=lambda o: 1.000001 * o["step"]),
         profile="numba",
     ),
 ]
-
-EDGE = rv.Mutant(
-    "a box's sides wrap around in small integers",
-    claims=["holland.algorithm1.edges"],
-    edit=(Box.diameter, ", dtype=float", ""),
-)

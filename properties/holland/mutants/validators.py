@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 import rvtheory as rv
-from rvtheory.algorithms import catoni, influence, m_estimate, m_estimation, validators
+from rvtheory.algorithms import catoni, dispersion, m_estimate, median_of_means, truncated_mean
 from rvtheory.properties.holland.formulas import c, delta, n, sigma
+from rvtheory.properties.mutating import Wrong, given, instead, mutant, when
 
 __all__: list[str] = []
 
@@ -89,10 +91,6 @@ def _fault(name: str, function: Callable[..., Any], *claims: str) -> rv.Mutant:
     return rv.Mutant(f"validator: {name}", subjects={"valid": function}, claims=claims)
 
 
-def _slip(name: str, function: Callable[..., Any], old: str, new: str, *claims: str) -> rv.Mutant:
-    return rv.Mutant(name, edit=(function, old, new), claims=[f"holland.{claim}" for claim in claims])
-
-
 FAULTS = [
     _fault("the plain mean", np.mean, "holland.bound3", "holland.bound3.upper-scale"),
     _fault("the plain median", np.median, "holland.bound3"),
@@ -110,55 +108,68 @@ FAULTS = [
     _fault("divides by n − 1", divides_by_n_less_one, f"{LAWS}.constant"),
 ]
 
+
+def _rescaled(factor: Callable[[float], float]) -> Wrong:
+    """Catoni's s, times a function of 2·ln(2/δ)/n."""
+
+    def wrong(right: Wrong, x: Any, *, sigma: Any, delta: float, psi: str) -> Any:
+        return right(x, sigma=sigma * factor(2 * math.log(2 / delta) / x.shape[-1]), delta=delta, psi=psi)
+
+    return wrong
+
+
+def _biased_deviation(right: Wrong, x: Any, **options: Any) -> Any:
+    unit = np.abs(x).max()
+    return right(x, **options | {"sigma": unit * np.std(x / unit, axis=-1)})
+
+
+def _upper_median(x: Any, *, delta: float) -> Any:
+    means = [(part / part.shape[-1]).sum(-1) for part in np.array_split(x, math.ceil(-math.log(delta)), -1)]
+    return np.sort(means, axis=0)[len(means) // 2]
+
+
+_slip = partial(mutant, "holland")
+_CUBIC = given(psi=lambda o: o["psi"].replace("widest", "cubic"))
 SLIPS = [
-    _slip(
-        "Catoni's scale loses √(n/2ℓ)",
-        validators.catoni_scale,
-        "n * (1 + q2) / (2 * ell)",
-        "1 + q2",
-        "bound3",
-        "validators.catoni",
-    ),
-    _slip("Catoni's scale loses q", validators.catoni_scale, "(1 + q2)", "1", "validators.catoni"),
+    _slip("Catoni's scale loses √(n/2ℓ)", "bound3 validators.catoni", catoni, _rescaled(math.sqrt)),
+    _slip("Catoni's scale loses q", "validators.catoni", catoni, _rescaled(lambda share: (1 - share) ** 0.5)),
     _slip(
         "Catoni takes ln(1/δ) for ln(2/δ)",
-        validators.catoni_scale,
-        "math.log(2) - ",
-        "-",
-        "validators.catoni",
-        "validators.refusals",
+        "validators.catoni validators.refusals",
+        catoni,
+        given(delta=lambda o: min(2 * o["delta"], 0.9)),
     ),
-    _slip(
-        "ψ loses its u²/2", influence.widest, "0.5 * a", "0.0 * a", "validators.catoni", "validators.extremes"
-    ),
+    _slip("Catoni's widest ψ is the cubic one", "validators.catoni", catoni, _CUBIC),
+    _slip("the solver's widest ψ is the cubic one", "validators.extremes", m_estimate, _CUBIC),
     _slip(
         "the sample deviation divides by n",
-        validators.deviation,
-        "x.shape[-1] - 1",
-        "x.shape[-1]",
         "validators.scales",
+        catoni,
+        when(lambda x, sigma, **_: isinstance(sigma, str) and sigma == "sample", _biased_deviation),
     ),
     _slip(
         "the median takes the upper middle value",
-        m_estimation.median,
-        "(n - 1) // 2",
-        "n // 2",
         "validators.median-of-means",
-        "validators.extremes",
+        median_of_means,
+        instead(_upper_median),
     ),
     _slip(
         "the median of means has one block too many",
-        validators.median_of_means,
-        "math.ceil(log)",
-        "math.ceil(log) + 1",
         "validators.median-of-means",
+        median_of_means,
+        given(delta=lambda o: o["delta"] / math.e),
     ),
     _slip(
         "the truncated mean clips the half that set the levels",
-        validators.truncated_mean,
-        "np.clip(second,",
-        "np.clip(first,",
         "validators.truncated-mean",
+        truncated_mean,
+        lambda right, x, delta: right(np.tile(x[..., : x.shape[-1] // 2], 2), delta=delta),
+    ),
+    _slip(
+        "one unit serves every row of a batch",
+        "validators.batches",
+        dispersion,
+        lambda right, x: right(x / np.abs(x).max()) * np.abs(x).max(),
     ),
 ]
 
@@ -179,9 +190,3 @@ STATEMENTS = [
         claims=["holland.bound3"],
     ),
 ]
-
-BATCH = rv.Mutant(
-    "one unit serves every row of a batch",
-    claims=["holland.validators.batches"],
-    edit=(m_estimation.residuals, "np.abs(x).max(-1)", "np.abs(x).max()"),
-)

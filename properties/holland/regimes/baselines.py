@@ -83,7 +83,7 @@ def _single(average: bool, clipped: bool = False) -> Oracle:
 
 
 def _blocks(average: bool, share: int, merge: Callable[..., Any]) -> Oracle:
-    """SGD on k blocks of the first 1/`share` of the rows, and `merge(answer, candidates, z, blocks, valid)`."""
+    """SGD on k blocks of the first n/`share` rows, then `merge(answer, candidates, z, blocks, valid)`."""
 
     def oracle(answer: Any, budget: int, z: Any, w0: Any, k: int, **given: Any) -> Iterator[Any]:
         n = z.shape[-2] // share

@@ -9,9 +9,9 @@ import numpy as np
 
 from rvtheory import algorithms
 from rvtheory.algorithms import SQUARE, Ball, Box, Loss
-from rvtheory.properties.holland.definitions.backend import compiled_rv_sgd
 from rvtheory.properties.holland.regimes.estimators import least
 from rvtheory.properties.holland.regimes.parts import LOSSES, Rng, onto_ball, sample, splits
+from rvtheory.properties.holland.roles import compiled_rv_sgd
 from rvtheory.properties.regimes import (
     CHUNKS,
     CROWD,
@@ -41,7 +41,7 @@ def square_losses(candidates: Any, z: Any) -> Any:
 
 
 def walk(z: Any, w0: Any, blocks: list[Any], move: Callable[[Any, Any], Any], average: bool) -> Any:
-    """(..., k, d): from w₀, w ← move(w, row) on the rows of each block; then the mean of w₁, … or the last."""
+    """(..., k, d): from w₀, w ← move(w, row) on each block's rows; then the mean of w₁, …, or the last."""
     ends = np.repeat(w0[..., None, :], len(blocks), axis=-2)
     for size in {len(rows) for rows in blocks} - {0}:
         group = [j for j, rows in enumerate(blocks) if len(rows) == size]

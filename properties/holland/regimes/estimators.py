@@ -9,8 +9,8 @@ import numpy as np
 
 from rvtheory import algorithms
 from rvtheory.algorithms import baselines
-from rvtheory.properties.holland.definitions.backend import compiled_catoni
 from rvtheory.properties.holland.regimes.parts import Rng, splits
+from rvtheory.properties.holland.roles import compiled_catoni
 from rvtheory.properties.regimes import Arguments, Function, Regime
 
 PSI: dict[str, Callable[[Any], Any]] = {  # on u ≥ 0; each is odd
