@@ -5,6 +5,7 @@ The kernels cover the common case only. Whatever they cannot do goes to the NumP
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,16 @@ except ImportError as error:
 
 __all__ = ["catoni", "rv_sgd"]
 
-# Sums may be reordered; NaN and infinity keep their meaning, since they signal the fallback.
-_compiled = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 _LANES, _RUN = 64, 1024
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Sums may be reordered; NaN and infinity keep their meaning, since they signal the fallback."""
+    jit = functools.partial(numba.njit, function, error_model="numpy", fastmath={"reassoc", "contract"})
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # numba found no folder that it can write to
+        return jit()
 
 
 def catoni(x: ArrayLike, *, sigma: ArrayLike | str, delta: float, psi: str = "widest") -> Array:
@@ -88,7 +96,7 @@ def _flat(a: np.ndarray, batch: tuple[int, ...]) -> Array:
     return np.broadcast_to(a, (*batch, *a.shape[-2:])).reshape(-1, *a.shape[-2:])
 
 
-@_compiled
+@compiled
 def _descend(
     z: Array, order: Array, ws: Array, totals: Array, step: float, centre: Array, radius: float
 ) -> None:
@@ -116,7 +124,7 @@ def _descend(
             ws[b, i], totals[b, i] = w[i], totals[b, i] + total[i] + w[i]
 
 
-@_compiled
+@compiled
 def _losses(w: Array, z: Array, table: Array) -> None:
     """The square losses, four rows by two candidates at a time so that each number read is reused."""
     k, d, n = w.shape[1], w.shape[2], z.shape[1]
@@ -135,7 +143,7 @@ def _losses(w: Array, z: Array, table: Array) -> None:
                 out[h, p], out[h, q], out[h, r], out[h, s] = hp**2 / 2, hq**2 / 2, hr**2 / 2, hs**2 / 2
 
 
-@_compiled
+@compiled
 def _roots(x: Array, scales: Array) -> Array:
     """Newton's method from the mean, with the NumPy solver's stopping rule; NaN where it is not met."""
     n, roots, lanes = x.shape[1], np.full(len(x), np.nan), np.empty((3, _LANES))
@@ -159,7 +167,7 @@ def _roots(x: Array, scales: Array) -> Array:
     return roots
 
 
-@_compiled
+@compiled
 def _widest(x: Array, theta: float, rate: float, lanes: Array) -> tuple[float, float]:
     """Σψ and Σψ′, with two logarithms: of the products of 1 + |u| + u²/2 above θ, and below it.
 

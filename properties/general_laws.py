@@ -19,6 +19,8 @@ from rvtheory.properties.regimes import (
     Function,
 )
 
+_PARTS_OF_A_BATCH: list[Any] = [(0, 0), (-1, -1), (1, slice(1, 3))]
+
 
 def _parts(answer: Any) -> dict[str, Any]:
     return answer if isinstance(answer, dict) else {"the answer": answer}
@@ -85,7 +87,7 @@ def batches(function: Function, rng: np.random.Generator) -> None:
     for regime in function.regimes(ODD, WIDE):
         arguments = function.draw(regime, rng)
         together = _parts(_answer(function, arguments, regime))
-        for index in [(0, 0), (-1, -1), (1, slice(1, 3))]:
+        for index in _PARTS_OF_A_BATCH:
             alone = arguments | {name: arguments[name][index] for name in function.each}
             expected = {name: np.asarray(part)[index] for name, part in together.items()}
             _assert_same(function, alone, alone, expected, f"{regime}, samples {index} alone")

@@ -12,9 +12,9 @@ from rvtheory.algorithms import LOGISTIC, SQUARE, Ball, Box, Loss, huber, sgd
 
 def test_noiseless_average_against_fractions():
     run = {"w0": [1], "loss": SQUARE, "domain": None, "step": 0.5}
-    assert sgd([[1, 0]] * 3, **run) == float(Fraction(7, 24))
+    assert sgd([[1, 0]] * 3, **run) == pytest.approx(7 / 24, rel=1e-14)
     assert sgd([[1, 0]] * 3, average=False, **run) == 1 / 8
-    assert sgd([[1, 0]], passes=3, **run) == float(Fraction(7, 24))
+    assert sgd([[1, 0]], passes=3, **run) == pytest.approx(7 / 24, rel=1e-14)
 
 
 def test_expected_excess_against_its_closed_form():
@@ -43,7 +43,7 @@ def test_every_step_is_projected():
     # The iterates are 1 (not 5), −0.5, −1 (not −5.25).
     z = [[1, 10], [1, -2], [1, -10]]
     for domain in Ball(1), Box(-1, 1):
-        assert sgd(z, w0=[0], loss=SQUARE, domain=domain, step=0.5) == -0.5 / 3
+        assert sgd(z, w0=[0], loss=SQUARE, domain=domain, step=0.5) == pytest.approx(-0.5 / 3, rel=1e-14)
 
 
 def test_later_passes_are_independent_permutations():
@@ -63,7 +63,8 @@ def test_a_sample_does_not_depend_on_its_batch(d):
     run = {"loss": SQUARE, "domain": Ball(0.5, np.full(d, 0.1)), "step": 0.1}
     together = sgd(z, w0=w0, **run)
     for i in [(0, 0), (1, 4), (1,), (slice(1), slice(1))]:
-        np.testing.assert_array_equal(together[i], sgd(np.asfortranarray(z[i]), w0=w0[i], **run))
+        alone = sgd(np.asfortranarray(z[i]), w0=w0[i], **run)
+        np.testing.assert_allclose(together[i], alone, atol=1e-13)  # rounding over 70 steps
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,17 @@
 import inspect
+import os
+import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import rvtheory
 from rvtheory import algorithms
+from rvtheory._model.mutant import applied
 from rvtheory.algorithms import SQUARE, Ball, Box, huber
 
 fast = pytest.importorskip("rvtheory.algorithms.fast", exc_type=ImportError)
@@ -59,11 +65,14 @@ def test_rv_sgd_against_numpy(shape, change):
     np.testing.assert_allclose(fast.rv_sgd(z, **run), expected, atol=1e-11 * np.abs(expected).max())
 
 
-def test_the_common_case_does_not_fall_back(monkeypatch):
-    monkeypatch.setattr("rvtheory.algorithms.validators.solve", None)
-    monkeypatch.setattr("rvtheory.algorithms.descent.examples", None)
-    monkeypatch.setattr(type(SQUARE), "table", None)
-    assert fast.rv_sgd(sample(5, 400, 4), w0=np.zeros(3), **RUN).shape == (5, 3)
+def test_the_common_case_does_not_fall_back():
+    def fails(*_, **__):
+        raise AssertionError("the NumPy code was called")
+
+    with ExitStack() as stack:
+        for function in (algorithms.sgd, algorithms.catoni, type(SQUARE).table):
+            stack.enter_context(applied(rvtheory.Mutant("fails", claims=["none"], wrap=(function, fails))))
+        assert fast.rv_sgd(sample(5, 400, 4), w0=np.zeros(3), **RUN).shape == (5, 3)
 
 
 @pytest.mark.parametrize("row", [0, 99])
@@ -84,3 +93,17 @@ def test_without_numba_the_error_names_the_extra():
         "rvtheory[fast]"
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )
+
+
+def test_the_backend_works_without_a_folder_for_its_cache(tmp_path):
+    package = tmp_path / "rvtheory"
+    shutil.copytree(Path(rvtheory.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(Path(__file__).parents[2] / "pyproject.toml", tmp_path)
+    blocked = package / "algorithms" / "__pycache__"
+    blocked.touch()  # a file, in which not even root can make a folder
+    places = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME", "LOCALAPPDATA"], str(blocked / "no"))
+    line = [sys.executable, "-m", "rvtheory.check", "holland.backend.catoni", "--backend=numba", "--jobs=1"]
+    environment = os.environ | places | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(line, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert not list(tmp_path.rglob("*.nbi"))

@@ -1,39 +1,24 @@
-import math
-
 import numpy as np
 import pytest
 from scipy import stats
 
-from rvtheory.properties._normals import standard_normal
-
-
-def generator():
-    return np.random.Generator(np.random.SFC64(0))
-
-
-def test_against_box_muller_with_sine_and_cosine():
-    u, v = generator().random((2, 500))
-    radius = np.sqrt(-2 * np.log1p(-u))
-    expected = np.concatenate([radius * np.cos(2 * np.pi * v), radius * np.sin(2 * np.pi * v)])
-    np.testing.assert_allclose(standard_normal(generator(), (999,), "numpy"), expected[:-1], atol=1e-14)
-
-
-def test_law_across_blocks_against_scipy():
-    x = standard_normal(generator(), (7, 2**14 + 1, 3), "numpy").ravel()
-    assert stats.kstest(x, "norm").pvalue > 1e-6
-    for lag in 1, 2**14, 2**15:  # neighbours, the two of a pair, and successive blocks
-        for f in x, x * x:
-            assert abs(np.corrcoef(f[lag:], f[:-lag])[0, 1]) < 5 / math.sqrt(len(x) - lag)
-
-
-def test_the_backends_draw_the_same_bits():
-    pytest.importorskip("numba")
-    ours, compiled = (standard_normal(generator(), (3, 20_001), name) for name in ("numpy", "numba"))
-    np.testing.assert_array_equal(ours, compiled)
+normals = pytest.importorskip("rvtheory.properties._normals", exc_type=ImportError)
 
 
 @pytest.mark.parametrize("bits", [np.random.SFC64, np.random.PCG64])
-def test_uniform_against_numpy(bits):
-    rng, out = np.random.Generator(bits(0)), np.empty(1000)
-    pytest.importorskip("rvtheory.properties._normals_numba").uniform(rng, out)
-    np.testing.assert_array_equal([*out, rng.random()], np.random.Generator(bits(0)).random(1001))
+def test_the_draw_against_numpy(bits):
+    ours, theirs = (np.random.Generator(bits(0)) for _ in range(2))
+    for shape in (3, 200_001), (0,), (7,):  # about 150 of these lie in the tail
+        # Each layer's width comes from the one before it, so the roundings add up over 256 layers.
+        np.testing.assert_allclose(
+            normals.standard_normal(ours, out=np.empty(shape)), theirs.standard_normal(shape), rtol=1e-12
+        )
+    assert ours.random() == theirs.random()
+
+
+def test_the_law_and_its_tail_against_scipy():
+    x = normals.standard_normal(np.random.Generator(np.random.SFC64(1)), out=np.empty(4_000_000))
+    assert stats.kstest(x[:300_000], "norm").pvalue > 1e-6
+    tail = np.abs(x[np.abs(x) > 3.5])
+    assert stats.binomtest(len(tail), len(x), 2 * stats.norm.sf(3.5)).pvalue > 1e-6
+    assert stats.kstest(tail, stats.truncnorm(3.5, np.inf).cdf).pvalue > 1e-6

@@ -94,7 +94,8 @@ def _leave_one_out(loss: str, shape: str, n: int, d: int, *skips: Regime) -> Fun
     most = n if loss == "square" else 211
 
     def expect(answer: dict[str, Any], **problem: Any) -> dict[str, Any]:
-        step, removed = partial(_stepped, loss, shape, **problem), _checked_rows(len(problem["y"]), most)
+        step: Any = partial(_stepped, loss, shape, **problem)
+        removed = _checked_rows(len(problem["y"]), most)
         fits = {"ŵ": step(answer["ŵ"], None), "the checked ŵᵢ": step(answer["the checked ŵᵢ"], removed)}
         return fits | _rises(loss, answer, problem["x"], problem["y"])
 

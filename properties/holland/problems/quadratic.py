@@ -3,14 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import Ball
-from rvtheory.properties._normals import standard_normal
 from rvtheory.properties.holland.problems.convex import Problem
 
 # Each noise's default parameter, and the value that it must exceed.
@@ -25,7 +23,7 @@ class Quadratic:
     is the standard deviation (normal), that of the logarithm (lognormal), the degrees of freedom
     (student) or the shape (pareto, of scale 1). W is a ball whose centre is `offset` radii from w* along
     the first axis, so that every constant is attained at the start. An infinite radius means no domain.
-    `normals(rng, shape)` is the source of standard Normal variates.
+    `normals(rng, out=)` fills an array with standard Normal variates.
     """
 
     d: int = 2
@@ -36,7 +34,7 @@ class Quadratic:
     radius: float = math.inf
     offset: float = 0.0
     optimum: float = 1.0
-    normals: Callable[[np.random.Generator, tuple[int, ...]], Any] = np.random.Generator.standard_normal
+    normals: Callable[..., Any] = np.random.Generator.standard_normal
 
     def __post_init__(self) -> None:
         if self.noise not in NOISES:
@@ -65,9 +63,9 @@ class Quadratic:
 
     def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Any:
         """Rows (x…, y), in an array of `shape` followed by d + 1."""
-        z = self.normals(rng, (*np.atleast_1d(shape), self.d + 1))
+        z = np.empty((*np.atleast_1d(shape), self.d + 1))
         for rows in np.array_split(z.reshape(-1, self.d + 1), 1 + z.size // 2**16):  # each stays in cache
-            self._label(rows, rng)
+            self._label(self.normals(rng, out=rows), rng)
         return z
 
     def _label(self, z: Any, rng: np.random.Generator) -> None:
@@ -136,5 +134,7 @@ def on_ball(
     backend: str,
 ) -> dict[str, Any]:
     """What an instance derives from every setting of the problem."""
-    normals = partial(standard_normal, backend=backend)
+    normals: Any = np.random.Generator.standard_normal
+    if backend == "numba":
+        from rvtheory.properties._normals import standard_normal as normals
     return Quadratic(d, noise, parameter, flat, mu, radius, offset, normals=normals).problem().values(n)

@@ -71,7 +71,8 @@ def _median_row(_: Any, budget: int, z: Any, w0: Any, k: int, **given: Any) -> I
 
 def _single(average: bool, clipped: bool = False) -> Oracle:
     def oracle(_: Any, budget: int, z: Any, w0: Any, k: int, **given: Any) -> Iterator[Any]:
-        n, gradient = z.shape[-2], square_gradient
+        n = z.shape[-2]
+        gradient: Any = square_gradient
         if clipped:
             clip = 2 * given["radius"] * given["smoothness"]
             clip += given["sigma_g"] * math.sqrt(n / -math.log(given["delta"]))
