@@ -10,9 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rvtheory._entry.public import *  # noqa: F403
+
+    __version__: str
 else:
 
     def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("rvtheory._base.options").own_version()
         # `from rvtheory import check` asks here before it looks for a module.
         if name == "__all__" or (
             name.isidentifier() and name[0].isalpha() and not find_spec(f"rvtheory.{name}")

@@ -124,3 +124,20 @@ def test_memory_does_not_grow_with_the_trials():
     peak(10)
     # Keeping so much as one byte a trial would add a megabyte.
     assert peak(1_100_000)[0] < peak(100_000)[0] + 500_000
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_cluster_of_threads_runs_subjects_as_one_process_does(project):
+    from distributed import LocalCluster
+
+    project.write("mine.py", "import os\ndef f(x): os._exit(0)")
+    local = {"processes": True, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=3, **local) as cluster:
+        flag, workers = f"--scheduler {cluster.scheduler_address}", set(cluster.scheduler_info["workers"])
+        line = "holland.sgd.losses holland.estimator-laws.sign --json -"
+        assert project.finish(project.start(f"{line} {flag}")).findings == project.check(line).findings
+        crash = project.finish(
+            project.start(f"bound3 --instance normal --impl valid=mine.py:f --json - {flag}")
+        )
+        assert crash.status == 1 and "ended its process" in crash.results[0]["detail"]
+        assert set(cluster.scheduler_info["workers"]) == workers

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import tempfile
 from collections.abc import Mapping
 from fractions import Fraction
@@ -70,8 +71,8 @@ def decode(data: Any, *, lenient: bool = False) -> Any:
             return plain
 
 
-def dumps(data: Any) -> str:
-    return json.dumps(data, allow_nan=False, indent=1) + "\n"
+def dumps(data: Any, indent: int | None = 1) -> str:
+    return json.dumps(data, allow_nan=False, indent=indent) + "\n"
 
 
 def write(path: Path, text: str) -> None:
@@ -84,6 +85,8 @@ def write(path: Path, text: str) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
         draft = Path(folder, "draft")
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        if path.exists():
+            shutil.copymode(path, draft)
         os.replace(draft, path)
 
 

@@ -44,10 +44,18 @@ class Failed(Exception):
     message: str
     inputs: Any = None
     hung: bool = False
+    trials: int = 1  # how many were made, the failing one included
 
 
 class Stopped(Exception):
     """The run was interrupted, or its workers were lost."""
+
+
+class OutOfTime(KeyboardInterrupt):
+    """The run's time is up. Whatever lets Ctrl-C through lets this through."""
+
+    def __str__(self) -> str:
+        return "the time allowed ran out"
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -2,25 +2,27 @@
 
 import hashlib
 import importlib
+import importlib.util
 import os
 import sys
 import tokenize
 import types
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+from rvtheory._base import siblings
 from rvtheory._base.errors import Hang, UsageError, describe, suggest
 from rvtheory._base.guard import call_with_timeout
 
 IMPORT_SECONDS = 60
 
 # Module name -> (path as given, source). Workers get these, so they need no access to the files.
-SOURCES: dict[str, tuple[str, str]] = {}
+Sources = dict[str, tuple[str, str]]
+SOURCES: Sources = {}
 _held = False
 
 
-def adopt(sources: dict[str, tuple[str, str]]) -> None:
+def adopt(sources: Sources) -> None:
     """In a worker: load the files as the supervising process read them."""
     global _held
     _held = True
@@ -32,7 +34,7 @@ def load_file(path: str) -> types.ModuleType:
     name = _module_name(path)
     if _held and name in SOURCES:
         return sys.modules[name]
-    if not Path(path).is_file():
+    if not os.path.isfile(path):
         raise UsageError(f"there is no file {path}; check the path")
 
     def run() -> types.ModuleType:
@@ -42,16 +44,25 @@ def load_file(path: str) -> types.ModuleType:
     return _importing(path, run)
 
 
+def is_module(name: str) -> bool:
+    """Whether a dotted name starts with a package that can be imported."""
+    first, dot, _ = name.partition(".")
+    if not (dot and all(part.isidentifier() for part in name.split("."))):
+        return False
+    return bool(first in sys.modules or importlib.util.find_spec(first) or os.path.isdir(first))
+
+
+def load_module(name: str) -> types.ModuleType:
+    if name not in sys.modules and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    return _importing(name, lambda: importlib.import_module(name))
+
+
 def resolve(spec: str) -> Any:
     home, colon, attribute = spec.rpartition(":")
     if not (colon and home and attribute):
         raise UsageError(f"{spec!r} names no function; write pkg.mod:function or file.py:function")
-    if home.endswith(".py"):
-        found: Any = load_file(home)
-    else:
-        if home not in sys.modules and os.getcwd() not in sys.path:
-            sys.path.append(os.getcwd())
-        found = _importing(home, lambda: importlib.import_module(home))
+    found: Any = load_file(home) if home.endswith(".py") else load_module(home)
     for part in attribute.split("."):
         if not hasattr(found, part):
             public = [name for name in dir(found) if not name.startswith("_")]
@@ -67,13 +78,11 @@ def _module_name(path: str) -> str:
 
 def _execute(path: str, source: str) -> types.ModuleType:
     name = _module_name(path)
-    if name not in SOURCES or SOURCES[name][1] != source:
+    if SOURCES.get(name, ("", None))[1] != source or sys.modules[name].__file__ != os.path.abspath(path):
         module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = os.path.abspath(path)
-        if (folder := os.path.dirname(module.__file__)) not in sys.path:
-            sys.path.append(folder)
+        siblings.prepare(module, file := os.path.abspath(path))
         SOURCES.pop(name, None)
-        exec(compile(source, module.__file__, "exec"), vars(module))
+        exec(compile(source, file, "exec", optimize=0), vars(module))
         SOURCES[name] = (path, source)
     return sys.modules[name]
 

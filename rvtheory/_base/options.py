@@ -3,6 +3,7 @@
 import platform
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 from numbers import Integral
 from typing import NamedTuple
@@ -57,6 +58,14 @@ class Options:
         return max(1, min(profile.trials, int(profile.numbers / cost)))
 
 
+def own_version() -> str:
+    try:
+        return metadata.version("rvtheory")
+    except metadata.PackageNotFoundError:
+        return "unknown (not installed)"
+
+
+@cache
 def versions() -> dict[str, str]:
     """What a result depends on besides its seed."""
     found = {"python": platform.python_version()}

@@ -7,7 +7,7 @@ import sys
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
@@ -15,7 +15,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from rvtheory._base.errors import UsageError, describe, suggest
-from rvtheory._base.loading import load_file
+from rvtheory._base.loading import load_file, load_module
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance
 from rvtheory._model.mutant import Mutant
@@ -62,6 +62,14 @@ class Catalogue:
         )
         raise UsageError(f"unknown claim {name!r}; {remedy if '?' in remedy else '--list shows them all'}")
 
+    def merge(self, other: "Catalogue", source: str) -> None:
+        """Take in another file's claims. One whose id is taken gets its file's name in front."""
+        for claim in other.claims.values():
+            known = self.claims.get(claim.name, claim)
+            self.add(claim if known is claim else claim.restate(name=f"{source}:{claim.name}"))
+        self.mutants += [mutant for mutant in other.mutants if mutant not in self.mutants]
+        self.short_names |= other.short_names
+
     def __or__(self, other: "Catalogue") -> "Catalogue":
         return Catalogue(
             self.claims | other.claims, self.mutants + other.mutants, self.short_names | other.short_names
@@ -86,9 +94,10 @@ def installed() -> Catalogue:
     return catalogue
 
 
-def from_file(path: str) -> Catalogue:
+def from_source(path: str) -> Catalogue:
+    """The claims of a .py file, or of a module given by its dotted name."""
     catalogue = Catalogue()
-    catalogue.collect(load_file(path))
+    catalogue.collect(load_file(path) if path.endswith(".py") else load_module(path))
     if not catalogue.claims and not catalogue.mutants:
         raise UsageError(
             f"{path} defines no claim; decorate a function with rvtheory.high_probability or its kin"
@@ -115,9 +124,13 @@ def _members(namespace: Mapping[str, Any]) -> Iterator[Claim | Mutant]:
         yield from (item for item in items if isinstance(item, Claim | Mutant) and not name.startswith("_"))
 
 
+@lru_cache(maxsize=64)
+def _index(module: ModuleType) -> dict[tuple[type, str], Any]:
+    return {(type(item), item.name): item for item in reversed(list(_members(vars(module))))}
+
+
 def _at_home(module: str, kind: type, name: str, index: int | None) -> Any:
-    members = _members(vars(sys.modules.get(module) or importlib.import_module(module)))
-    item: Any = next(member for member in members if isinstance(member, kind) and member.name == name)
+    item = _index(sys.modules.get(module) or importlib.import_module(module))[kind, name]
     return item if index is None else item.instances[index]
 
 

@@ -28,7 +28,7 @@ def check_case(case: Case, bench: Bench) -> list[Result]:
         try:
             results = _evaluate(case, bench)
         except Failed as failed:
-            results = [case.refutation(failed, method)]
+            results = [case.refutation(failed, method, trials=failed.trials)]
         bench.hung |= replaced if any(result.evidence.get("hung") for result in results) else set()
     seconds = (time.perf_counter() - start) / len(results)
     return [replace(result, seconds=round(seconds, 4)) for result in results]

@@ -7,8 +7,9 @@ from typing import Any
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import Options, versions
 from rvtheory._engine.checker import check_case
-from rvtheory._engine.plan import Request, Scope, instances
+from rvtheory._engine.plan import Request, instances
 from rvtheory._engine.runner import side_by_side
+from rvtheory._engine.scope import Scope
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.case import bind
 from rvtheory._model.claim import Claim

@@ -1,49 +1,23 @@
 """From what the user asked for to the cases to check. Bad usage is found here, before any work."""
 
 import hashlib
-import os
+import math
+import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError, suggest
 from rvtheory._base.options import Options
-from rvtheory._engine.catalogue import Catalogue, from_file, installed
-from rvtheory._kinds.kind import kind_of
+from rvtheory._engine.catalogue import installed
+from rvtheory._engine.scope import Scope
 from rvtheory._model import names
 from rvtheory._model.case import Case, bind, settable, show_assumption
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance
 from rvtheory._model.recipe import Recipe
-
-Selector = str | os.PathLike[str] | Claim
-
-
-@dataclass(frozen=True)
-class Scope:
-    claims: list[Claim]
-    named: set[str]  # those asked for by their own id, rather than as part of a family or the gate
-    own: Catalogue  # what the user brought
-    published: bool  # whether the installed catalogues are in play
-
-    @property
-    def catalogue(self) -> Catalogue:
-        return installed() | self.own if self.published else self.own
-
-    def lookup(self, step: str | Claim) -> list[Claim]:
-        return [step] if isinstance(step, Claim) else self.own.family(step) or installed().require(step)
-
-    def steps(self, claims: Iterable[Claim]) -> list[Claim]:
-        """Every claim that the proofs of `claims` rest on."""
-        found: dict[Claim, None] = {}
-        for claim in (waiting := list(claims)):  # the list grows as it is read
-            for step in (member for name in claim.steps for member in self.lookup(name)):
-                if step.holds and kind_of(step).in_gate and step not in found:
-                    found[step] = None
-                    waiting.append(step)
-        return list(found)
 
 
 @dataclass(frozen=True)
@@ -53,7 +27,15 @@ class Request:
     instance: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     table: Any = None
-    search: bool | None = None  # None: a short search where a subject is replaced
+    search: bool | Literal["laws"] | None = None  # None: a short search where a subject is replaced
+    conform: bool = False
+    deadline: float = math.inf  # a time.monotonic()
+
+    def __post_init__(self) -> None:
+        if self.conform and not self.impl:
+            raise UsageError("--conform compares your code with the paper's; name that code with --impl")
+        if self.search not in (None, True, False, "laws"):
+            raise UsageError(f"search must be True, False, None or 'laws', got {self.search!r}")
 
     @cached_property
     def data(self) -> str | None:
@@ -65,40 +47,14 @@ class Request:
         return Recipe(claim, instance, self.options, self.settings, self.impl, data=self.data, **more)
 
 
-def select(selectors: Sequence[Selector], *, experiments: bool = False) -> Scope:
-    """Files bring their claims; names then choose among all that are known; nothing means the gate."""
-    own, words = Catalogue(), []
-    for selector in selectors:
-        if isinstance(selector, Claim):
-            own.add(selector)
-        elif not isinstance(selector, str | os.PathLike):
-            raise UsageError(
-                f"{selector!r:.60} is not a claim, a claim's id or a file; decorate the function"
-            )
-        elif (text := os.fspath(selector)).endswith(".py"):
-            own |= from_file(text)
-        else:
-            words.append(text)
-    objects = [selector for selector in selectors if isinstance(selector, Claim)]
-    if not words:
-        claims = own.claims.values() if selectors else installed().claims.values()
-        chosen = [claim for claim in claims if selectors or experiments or kind_of(claim).in_gate]
-        return Scope(chosen, {claim.name for claim in objects}, own, not selectors)
-    published = not all(own.family(name) for name in words)
-    chosen, named = list(objects), {claim.name for claim in objects}
-    for name in words:
-        catalogue = own if own.family(name) else installed() | own
-        family = catalogue.require(name)
-        named |= {catalogue.short_names.get(name, name)}
-        # A paper's name means its part of the gate, so the experiments are left out.
-        gate = [claim for claim in family if kind_of(claim).in_gate]
-        chosen += family if experiments or not gate or not kind_of(family[0]).in_gate else gate
-    return Scope(list(dict.fromkeys(chosen)), named, own, published)
+def deadline_in(seconds: float | None) -> float:
+    if seconds is not None and not (formula.is_number(seconds) and seconds > 0):
+        raise UsageError(f"--max-seconds must be a number above 0, got {seconds!r}")
+    return time.monotonic() + (math.inf if seconds is None else seconds)
 
 
 def plan(scope: Scope, request: Request) -> list[Case]:
     claims = with_roles(scope, request)
-    scope.steps(claims)  # a misspelt step is found before any work
     if request.settings or request.table is not None:
         # A known counterexample belongs to its own instance, so changing that says nothing about it.
         claims = [claim for claim in claims if claim.holds or claim.name in scope.named] or claims
@@ -114,6 +70,29 @@ def plan(scope: Scope, request: Request) -> list[Case]:
     return cases
 
 
+def by_claim(cases: Iterable[Case]) -> dict[Claim, list[Case]]:
+    grouped: dict[Claim, list[Case]] = {}
+    for case in cases:
+        grouped.setdefault(case.claim, []).append(case)
+    return grouped
+
+
+def premises(scope: Scope, claims: Sequence[Claim], request: Request) -> list[Claim]:
+    """The further claims that the proofs of `claims` make of the replaced code. One instance runs alone."""
+    if not request.impl or (request.instance and not request.conform):
+        return []
+    steps, planned = scope.steps(claim for claim in claims if claim.holds), set(claims)
+    return [step for step in steps if step not in planned and step.subjects.keys() & request.impl.keys()]
+
+
+def for_steps(request: Request) -> Request:
+    """Steps run on their own instances and sizes. Other settings, such as a constant, describe the code."""
+    profile = "ci" if request.options.profile == "deep" else request.options.profile
+    settings = {key: value for key, value in request.settings.items() if key not in (names.SIZE, names.LEVEL)}
+    options = replace(request.options, trials=None, profile=profile)
+    return replace(request, options=options, instance=None, settings=settings, table=None, search=False)
+
+
 def instances(claim: Claim, request: Request) -> list[Instance]:
     if request.table is not None:
         return [] if claim.from_table is None else [claim.from_table(request.table)]
@@ -127,7 +106,7 @@ def instances(claim: Claim, request: Request) -> list[Instance]:
 
 
 def with_roles(scope: Scope, request: Request) -> list[Claim]:
-    roles = {role for claim in scope.claims for role in claim.subjects}
+    roles = {role for claim in (*scope.claims, *scope.steps(scope.claims)) for role in claim.subjects}
     for role in request.impl:
         if role not in roles:
             raise UsageError(f"these claims have no role {role!r}; {suggest(role, roles)}")
@@ -165,12 +144,11 @@ def _nothing_to_run(claims: list[Claim], request: Request) -> UsageError:
 def _refuse_bad_settings(cases: list[Case], request: Request) -> None:
     """An n or δ that puts every instance of a claim outside its stated range is bad input."""
     given = {names.SIZE, names.LEVEL} & request.settings.keys()
-    for claim in dict.fromkeys(case.claim for case in cases) if given else ():
-        own = [case for case in cases if case.claim is claim]
+    if not given:
+        return
+    others_run = any(not case.broken and settable(case.claim, case.recipe.instance) & given for case in cases)
+    for claim, own in by_claim(cases).items():
         reasons = [_out_of_range(case, given) for case in own]
-        others_run = any(
-            not case.broken and settable(case.claim, case.recipe.instance) & given for case in cases
-        )
         if all(reasons) and (claim is cases[0].claim or not others_run):
             raise UsageError(f"{own[0].title} needs {reasons[0]}; change {' or '.join(sorted(given))}")
 

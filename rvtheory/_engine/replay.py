@@ -5,23 +5,24 @@ from dataclasses import replace
 from typing import Any
 
 from rvtheory._base.errors import UsageError, suggest
+from rvtheory._base.loading import is_module
 from rvtheory._engine.catalogue import installed
-from rvtheory._engine.plan import Scope, select
+from rvtheory._engine.scope import Scope, select
 from rvtheory._engine.session import Session
 from rvtheory._engine.witness import Witness
 from rvtheory._model.case import bind
 from rvtheory._model.result import Results, Verdict
 
 
-def select_claim(witness: Witness, files: list[str]) -> Scope:
+def select_claim(witness: Witness, words: list[str]) -> Scope:
     """The witness's claim. Its name is only looked up, and never taken for a file to load."""
-    scope = select(files)
+    scope = select([word for word in words if word.endswith(".py") or is_module(word)])
     claim = scope.own.claims.get(witness.claim) or installed().claims.get(witness.claim)
     if claim is None:
         raise UsageError(
             f"the witness is of the unknown claim {witness.claim!r}; name the file that defines it"
         )
-    return replace(scope, claims=[claim])
+    return replace(scope, claims=[claim], named={claim.name})
 
 
 def again(witness: Witness, path: str, session: Session, chosen: dict[str, Any]) -> Results:
@@ -50,7 +51,7 @@ def again(witness: Witness, path: str, session: Session, chosen: dict[str, Any])
     origin = "instance" if witness.origin == "step" else witness.origin
     request = replace(request, options=options, settings=witness.settings, search=False)
     case = bind(witness.onto(request.recipe(claim, named[witness.instance], origin=origin)))
-    results = replace(session, request=request, store=None).check([case], steps=False)
+    results = replace(session, request=request, store=None).check([case], premises=False, diagnose=False)
     # Of a symbolic claim's relations, the stored one.
     own = [result for result in results if result.instance == witness.label] or list(results)
     own = [replace(r, witness=path) if r.verdict == Verdict.REFUTED else r for r in own]

@@ -1,17 +1,21 @@
 """Running a plan: its checks side by side, then searches, witnesses and the diagnosis of what failed."""
 
+import math
+import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import partial
 
 from rvtheory._base import formula
-from rvtheory._base.errors import Stopped
+from rvtheory._base.errors import OutOfTime, Stopped
 from rvtheory._base.options import FALSE_ALARM, versions
 from rvtheory._engine.checker import check_case, why_vacuous
-from rvtheory._engine.plan import Request, Scope, instances
+from rvtheory._engine.plan import Request, by_claim, for_steps, instances, premises
+from rvtheory._engine.scope import Scope
 from rvtheory._engine.search_job import SEARCH_SHARES, search_job
 from rvtheory._engine.witness import Store
+from rvtheory._engine.worth import known_mistakes
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
@@ -32,42 +36,66 @@ class Runner:
     request: Request
     bench: Bench
     store: Store | None
-    diagnose: bool = True
     stopped: str | None = None
 
-    def run(self, cases: Sequence[Case]) -> Results:
-        results = self._perform(self._jobs(cases))
-        claims = {case.claim.name: case.claim for case in cases}
-        failed = [claims[r.claim] for r in results if r.holds and r.verdict == Verdict.REFUTED]
-        steps: list[Result] = []
-        if self.diagnose and self.stopped is None:
-            needed = [claim for claim in self.scope.steps(failed) if claim.name not in claims]
-            steps = self._perform(self._step_jobs(needed))
-        claims = {claim.name: claim for claim in self.scope.steps(claims.values())} | claims
+    def run(self, cases: Sequence[Case], with_premises: bool, diagnose: bool) -> Results:
+        claims = list(by_claim(cases))
+        needed = premises(self.scope, claims, self.request) if with_premises else []
+        steps = self._step_cases(needed)
+        shares = len(cases) + len(steps) + SEARCH_SHARES * sum(bool(claim.search) for claim in claims)
+        found = self._perform(
+            self._jobs(cases, FALSE_ALARM / shares) + self._step_jobs(steps, FALSE_ALARM / shares)
+        )
+        failed = {r.claim for r in found if r.holds and r.verdict == Verdict.REFUTED and not r.advisory}
+        if diagnose and self.stopped is None:
+            done = {*claims, *needed}
+            others = [
+                step for step in self.scope.steps(c for c in claims if c.name in failed) if step not in done
+            ]
+            found += self._perform(self._step_jobs(self._step_cases(others), FALSE_ALARM / shares))
         options = self.request.options
         impl = {role: name_of(subject) for role, subject in self.request.impl.items()}
-        run = Run(options.profile, options.backend, versions(), impl, self.stopped)
+        mistakes = (
+            known_mistakes(self.scope, self.request, found) if impl and not failed and with_premises else None
+        )
         return Results(
-            results, seed=options.seed, steps=steps, complete=not self.stopped, _claims=claims, _run=run
+            [result for result in found if result.origin != "step"],
+            seed=options.seed,
+            steps=[result for result in found if result.origin == "step"],
+            complete=not self.stopped,
+            _claims={claim.name: claim for claim in (*self.scope.steps(claims), *claims)},
+            _run=Run(options.profile, options.backend, versions(), impl, mistakes, self.stopped),
         )
 
-    def _jobs(self, cases: Sequence[Case]) -> list[Job]:
-        claims = list(dict.fromkeys(case.claim for case in cases))
-        alpha = FALSE_ALARM / (len(cases) + SEARCH_SHARES * sum(bool(claim.search) for claim in claims))
+    def _jobs(self, cases: Sequence[Case], alpha: float) -> list[Job]:
         self._share_trials(cases)
         jobs = []
-        for claim in claims:
-            own = [_at_level(case, alpha) for case in cases if case.claim is claim]
+        for claim, own in by_claim(_at_level(case, alpha) for case in cases).items():
             saved = self.store.saved(own[0].recipe) if self.store and claim.holds else []
             if search := search_job(own, saved, self.request, self.bench, self._check):
                 jobs.append(Job(*search))
             for case in own:
-                examples = [e for w in saved if w.instance == case.recipe.instance.name for e in w.examples]
+                examples = [e for w in saved if w.instance == case.recipe.instance.name for e in w.choices]
                 primed = replace(
                     case, recipe=replace(case.recipe, examples=(*case.recipe.examples, *examples))
                 )
                 jobs.append(Job(primed, partial(self._check, primed)))
         return jobs
+
+    def _step_cases(self, claims: list[Claim]) -> list[Case]:
+        request = for_steps(self.request)
+        pairs = ((claim, instance) for claim in claims for instance in instances(claim, request))
+        return [bind(request.recipe(*pair, origin="step")) for pair in pairs]
+
+    def _step_jobs(self, cases: list[Case], alpha: float) -> list[Job]:
+        self._share_trials(cases)
+        return [Job(case, partial(self._check, _at_level(case, alpha))) for case in cases]
+
+    def _is_advisory(self, case: Case) -> bool:
+        """Other code may meet a bound honestly, so a definition binds it only where the user says so."""
+        binding = self.request.conform or case.claim.name in self.scope.named or not case.claim.holds
+        replaced = any(subject.replaced for subject in case.subjects.values())
+        return case.claim.category == "definition" and replaced and not binding
 
     def _share_trials(self, cases: Sequence[Case]) -> None:
         """Find the cases that speak of the very same trials. Oversized ones are refused."""
@@ -87,6 +115,8 @@ class Runner:
 
     def _check(self, case: Case) -> list[Result]:
         results = check_case(case, self.bench)
+        if self._is_advisory(case):
+            results = [replace(result, advisory=True) for result in results]
         if case.recipe.law is not None or case.recipe.found:
             found = [f"{name} = {value:g}" for name, value in case.recipe.found.items()]
             results = [
@@ -98,16 +128,6 @@ class Runner:
             ]
         store = self.store
         return [store.save(case.recipe, r) if store and r.verdict == Verdict.REFUTED else r for r in results]
-
-    def _step_jobs(self, claims: list[Claim]) -> list[Job]:
-        profile = "ci" if self.request.options.profile == "deep" else self.request.options.profile
-        request = Request(replace(self.request.options, trials=None, profile=profile), self.request.impl)
-        cases = [
-            bind(request.recipe(claim, instance, origin="step"))
-            for claim in claims
-            for instance in instances(claim, request)
-        ]
-        return [Job(case, partial(self._check, case)) for case in cases]
 
     def _perform(self, jobs: list[Job]) -> list[Result]:
         """Results in the order of the jobs. After an interruption, the unfinished ones are inconclusive."""
@@ -141,7 +161,10 @@ class Runner:
         trials = self.bench.checkpoint.tallies.get(case.recipe.key, {}).get("trials", 0)
         return [
             case.result(
-                Verdict.INCONCLUSIVE, "monte-carlo", trials=trials, detail=f"unfinished: {self.stopped}"
+                Verdict.INCONCLUSIVE,
+                kind_of(case.claim).method(case),
+                trials=trials,
+                detail=f"unfinished: {self.stopped}",
             )
         ]
 
@@ -155,8 +178,12 @@ def side_by_side(bench: Bench, calls: Sequence[Callable[[], object]]) -> None:
     with ThreadPoolExecutor(bench.pool.size) as threads:
         futures = [threads.submit(call) for call in calls]
         try:
-            for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+            left = bench.pool.deadline - time.monotonic()
+            done, waiting = wait(futures, None if math.isinf(left) else max(left, 0), FIRST_EXCEPTION)
+            for future in done:
                 future.result()
+            if waiting:
+                raise OutOfTime
         except BaseException:
             for future in futures:
                 future.cancel()

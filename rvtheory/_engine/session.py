@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from rvtheory._base.errors import Stopped, UsageError
 from rvtheory._base.options import require_whole
 from rvtheory._engine.mutation import run_mutants
-from rvtheory._engine.plan import Request, Scope
+from rvtheory._engine.plan import Request
 from rvtheory._engine.runner import Runner
+from rvtheory._engine.scope import Scope
 from rvtheory._engine.witness import Store
 from rvtheory._model.case import Case
 from rvtheory._model.result import Results
 from rvtheory._workers.bench import Bench, Progress
-from rvtheory._workers.checkpoint import Checkpoint, code_digest
+from rvtheory._workers.checkpoint import Checkpoint
 from rvtheory._workers.cluster import Cluster
 from rvtheory._workers.pool import Pool, Workers
 
@@ -32,11 +33,16 @@ class Session:
     progress: Progress | None = None
 
     def check(
-        self, cases: Sequence[Case], checkpoint: Checkpoint | None = None, *, steps: bool = True
+        self,
+        cases: Sequence[Case],
+        checkpoint: Checkpoint | None = None,
+        *,
+        premises: bool = True,
+        diagnose: bool = True,
     ) -> Results:
-        """With `steps`, the proof of a refuted claim is checked too."""
+        """Proof steps run too: the `premises` about replaced code, and all to `diagnose` a refutation."""
         with self._bench(checkpoint) as bench:
-            results = Runner(self.scope, self.request, bench, self.store, steps).run(cases)
+            results = Runner(self.scope, self.request, bench, self.store).run(cases, premises, diagnose)
         if results.complete:
             bench.checkpoint.discard()
         return results
@@ -50,22 +56,25 @@ class Session:
 
     def checkpoint(self, cases: Sequence[Case], command: str) -> Checkpoint:
         """A checkpoint that only the same checks of the same code take up. The workers may differ."""
+        request = self.request
         identities = [case.recipe.identity for case in cases]
         run = {key: sorted({repr(identity[key]) for identity in identities}) for key in identities[0]}
-        functions = [case.claim.function for case in cases]
-        functions += [subject.function for case in cases for subject in case.subjects.values()]
-        code = code_digest(getattr(function, "__module__", "") for function in functions)
         folder = self.store.folder if self.store else None
-        return Checkpoint(folder, run | {"search": self.request.search, "source code": code}, command)
+        return Checkpoint(
+            folder,
+            run | {"search": request.search, "conform": request.conform, "timeout": request.options.timeout},
+            command,
+        )
 
     @contextmanager
     def _bench(self, checkpoint: Checkpoint | None = None) -> Iterator[Bench]:
         require_whole("jobs", self.jobs, 1)
-        pool = Pool()
+        deadline = self.request.deadline
+        pool = Pool(deadline)
         if self.scheduler is not None:
-            pool = Cluster(self.scheduler)
+            pool = Cluster(self.scheduler, deadline)
         elif self.jobs > 1 or self.isolate:
-            pool = Workers(min(self.jobs, 4 * (os.cpu_count() or 1)), self.request.options.timeout)
+            pool = Workers(min(self.jobs, 4 * (os.cpu_count() or 1)), deadline)
         try:
             yield Bench(pool, checkpoint, self.progress)
         finally:

@@ -1,23 +1,24 @@
 """Witnesses: JSON files from which a refutation is checked again. They are data, and name no code to load."""
 
 import hashlib
+import os
 import re
-import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from rvtheory._base import codec
 from rvtheory._base.errors import UsageError, describe
 from rvtheory._base.options import Options
+from rvtheory._engine.commands import COMMAND, join
 from rvtheory._model.laws import Finite
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, to_data
 
 STORE = ".rvtheory"
-COMMAND = "python -m rvtheory.check"
 FIELDS = {
     **dict.fromkeys(("claim", "instance", "label", "origin", "profile", "backend"), str),
     **dict.fromkeys(("settings", "found", "impl", "evidence"), dict),
@@ -39,10 +40,12 @@ class Witness:
     impl: dict[str, str]
     data: str | None
     examples: tuple[dict[str, Any], ...]
+    choices: tuple[str, ...]  # from which the strategies remake the example, so that it is in their domain
 
     def onto(self, recipe: Recipe) -> Recipe:
         """The recipe, moved to the instance and the input that were found to fail."""
-        return replace(recipe, found=self.found, law=self.law, examples=self.examples, stream=self.stream)
+        examples = self.choices or self.examples
+        return replace(recipe, found=self.found, law=self.law, examples=examples, stream=self.stream)
 
 
 def load(path: Path) -> Witness:
@@ -65,6 +68,7 @@ def load(path: Path) -> Witness:
             impl=data["impl"],
             data=data["data"],
             examples=(dict(evidence["example"]),) if plain else (),
+            choices=(evidence["choices"],) if isinstance(evidence.get("choices"), str) else (),
         )  # type: ignore[misc]
     except (KeyError, TypeError, ValueError, ArithmeticError, codec.Opaque) as error:
         raise codec.damaged(path, "witness", describe(error)) from None
@@ -72,10 +76,10 @@ def load(path: Path) -> Witness:
 
 @dataclass(frozen=True)
 class Store:
-    """The folder of witnesses. `words` are the arguments that a replay needs too: files, --impl, --data."""
+    """The folder of witnesses. `locate` gives the further arguments that a replay needs, with notes."""
 
     folder: Path
-    words: Sequence[str] = ()
+    locate: Callable[[Recipe], tuple[list[str], list[str]]] = lambda _: ([], [])
 
     def save(self, recipe: Recipe, result: Result) -> Result:
         """Write the witness, and return the result with its path and replay command."""
@@ -90,15 +94,27 @@ class Store:
             return replace(
                 result, notes=(*result.notes, f"the witness could not be written to {path}: {error.strerror}")
             )
-        return replace(
-            result, witness=str(path), replay=f"{COMMAND} {shlex.join([*self.words, '--replay', str(path)])}"
-        )
+        try:
+            words, notes = self.locate(recipe)
+        except Exception as error:  # the code could not be copied
+            note = f"no command can name this code ({describe(error)}); define it at the top of a file"
+            return replace(result, witness=str(path), notes=(*result.notes, note))
+        replay = f"{COMMAND} {join([*words, '--replay', str(path)])}"
+        return replace(result, witness=str(path), replay=replay, notes=(*result.notes, *notes))
+
+    @cached_property
+    def _paths(self) -> dict[str, list[Path]]:
+        """The files that were there when the run began, by the stem of their claim, newest first."""
+        paths: dict[str, list[Path]] = {}
+        files = filter(os.path.isfile, self.folder.glob(f"*-{'[0-9a-f]' * 10}.json"))
+        for path in sorted(files, key=os.path.getmtime, reverse=True):
+            paths.setdefault(_stem(path.name.rpartition("-")[0]), []).append(path)
+        return paths
 
     def saved(self, recipe: Recipe) -> list[Witness]:
         """The claim's witnesses, newest first. Other settings or data make another statement."""
         claim, witnesses = recipe.claim.name, []
-        paths = self.folder.glob(f"{_stem(claim)}-{'[0-9a-f]' * 10}.json")
-        for path in sorted(paths, key=lambda path: -path.stat().st_mtime):
+        for path in self._paths.get(_stem(claim), []):
             try:
                 witnesses.append(load(path))
             except UsageError as error:
@@ -111,4 +127,5 @@ class Store:
 
 
 def _stem(claim: str) -> str:
-    return re.sub(r"[^\w.-]", "_", claim)[:100].lstrip(".-") or "claim"
+    """ASCII, so that every file system and terminal takes it."""
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", claim)[:100].lstrip(".-") or "claim"

@@ -23,7 +23,7 @@ Decorator = Callable[[Callable[..., Any]], Claim]
 
 SHARED = (
     *("name", "statement", "category", "source", "note", "assumptions", "where", "quantity", "constant"),
-    *("subjects", "instances", "steps", "holds", "from_table", "figure"),
+    *("subjects", "instances", "steps", "holds", "from_table", "figure", "measures"),
 )
 
 
@@ -32,6 +32,7 @@ class Kind:
 
     name: ClassVar[str]
     on_domain = False  # its assumptions describe a domain to cover, so it needs no instance to meet them
+    draws_strategies = False  # its instances may hold Hypothesis strategies
     in_gate = True  # it runs without being named
     kills_mutants = True  # it is about code, so a true claim must catch some mistake
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -46,6 +47,7 @@ class Result:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     records: Mapping[str, Any] = field(default_factory=dict)
     category: str = "theorem"
+    advisory: bool = False
     certificate: Mapping[str, Any] | None = None
 
 
@@ -67,6 +69,10 @@ def from_data(data: Mapping[str, Any]) -> Result:
 def claim_status(results: Sequence[Result]) -> int:
     """The exit status that one claim's results call for."""
     verdicts = {result.verdict for result in results}
+    if results[0].advisory:
+        return 0
+    if results[0].origin == "step":  # one that says nothing here takes nothing away
+        return 1 if Verdict.REFUTED in verdicts else 3 if Verdict.INCONCLUSIVE in verdicts else 0
     # A search that finds nothing only reports the tightest instance; it need not settle that instance.
     checked = {result.verdict for result in results if result.origin in ("instance", "step")}
     if Verdict.REFUTED in verdicts:
@@ -84,6 +90,7 @@ class Run:
     backend: str | None = None
     versions: Mapping[str, str] | None = None
     impl: Mapping[str, str] | None = None
+    mistakes: Mapping[str, Mapping[str, Sequence[str]]] | None = None  # by role: `caught`, `differ`, `missed`
     stopped: str | None = None  # why it was cut short
     replay: str | None = None  # the witness that was checked again
     mutants: Sequence[Mapping[str, Any]] | None = None  # each with its name, kind, `tried` and `killed_by`
@@ -95,8 +102,8 @@ class Run:
 class Results(Sequence[Result]):
     """The results of a run, in order. It prints as a table, in a terminal or a notebook.
 
-    `steps` has the results of proof steps that were run to diagnose a refutation. `complete` is False if
-    the run was cut short.
+    `steps` has the results of proof steps that were run on replaced code, or after a refutation.
+    `complete` is False if the run was cut short.
     """
 
     _results: Sequence[Result]
@@ -110,13 +117,18 @@ class Results(Sequence[Result]):
     @property
     def status(self) -> int:
         """0: all as expected. 1: a refutation, or a known-false claim no longer refuted. 3: undecided."""
-        statuses = {claim_status(results) for results in by_claim(self).values()}
+        statuses = {claim_status(results) for results in self._by_claim.values()}
         if self._run.replay:  # the one question is whether the stored fault is still there
             verdicts = {result.verdict for result in self}
             statuses = {1 if Verdict.REFUTED in verdicts else 3 if Verdict.INCONCLUSIVE in verdicts else 0}
         elif self._run.mutants:
             statuses = {int(bool(self._run.survivors or self._run.idle))}
         return 1 if 1 in statuses else 3 if 3 in statuses or not self.complete else 0
+
+    @cached_property
+    def _by_claim(self) -> dict[str, list[Result]]:
+        """The results and the steps."""
+        return by_claim([*self, *self.steps])
 
     def to_json(self) -> str:
         """The text that `--json` writes."""

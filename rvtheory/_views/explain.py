@@ -10,12 +10,14 @@ from rvtheory._base import formula
 from rvtheory._base.options import PROFILES
 from rvtheory._base.text import printable
 from rvtheory._engine.checker import why_vacuous
-from rvtheory._engine.plan import Request, Scope
+from rvtheory._engine.plan import Request
+from rvtheory._engine.scope import Scope
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.case import Case, bind, is_strategy, settable, show_assumption
 from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.subject import name_of
+from rvtheory._views import wording
 
 
 def list_claims(console: Console, scope: Scope) -> None:
@@ -55,7 +57,7 @@ def _entries(claim: Claim, request: Request) -> list[tuple[str, str]]:
     cases = [bind(Recipe(claim, i, modes[i], request.settings, request.impl)) for i in shown]
     kind = kind_of(claim)
     checked = "\n".join(
-        f"{label}{': ' * bool(label)}{said}" for label, said in kind.statements(claim).items()
+        f"{label}{': ' * bool(label)}{said}" for label, said in wording.statements(claim).items()
     )
     assumptions = [
         label if callable(item) or label == str(item) else f"{label}: {item}"

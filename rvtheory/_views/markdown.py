@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rvtheory._base.text import printable
 from rvtheory._model.result import Results, Verdict, by_claim, claim_status
-from rvtheory._views import wording
+from rvtheory._views import conclusions, wording
 
 MARKS = {0: "✅", 1: "❌", 3: "⚠️"}
 # GitHub drops a summary of more than 1 MiB, so lists and lines are cut.
@@ -17,7 +17,8 @@ def job_summary(results: Results) -> str:
     blocks = [f"## {MARKS[results.status]} rvtheory", wording.summary(results).removeprefix(": ")]
     if impl := results._run.impl:
         blocks.append("Subjects: " + ", ".join(_code(f"{role}={name}") for role, name in impl.items()))
-    blocks.append("\n".join(f"- {_code(line)}" for line in wording.surprises(results)[:MOST_ROWS]))
+    blocks.append("\n".join(f"- {_code(line)}" for line in conclusions.surprises(results)[:MOST_ROWS]))
+    blocks += map(_code, conclusions.remarks(results))
     if results._run.mutants:
         blocks.append(_mutants(results))
     else:

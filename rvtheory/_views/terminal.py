@@ -1,10 +1,7 @@
 """Results and progress in a terminal. Every string goes in as Text, so none is read as markup."""
 
 import io
-import threading
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from rich.console import Console
 from rich.padding import Padding
@@ -13,15 +10,16 @@ from rich.text import Text
 from rich.tree import Tree
 
 from rvtheory._base.text import numeral, printable
+from rvtheory._engine.commands import spelled_for
 from rvtheory._model.claim import fitted_constant
 from rvtheory._model.result import Result, Results, Verdict, by_claim
-from rvtheory._views import wording
-from rvtheory._workers.bench import Progress
+from rvtheory._views import conclusions, overview, wording
 
 STYLES = {"proved": "bold green", "supported": "green", "refuted": "bold red", "refuted (known)": "cyan"}
 # What a row already shows, or what only the JSON needs.
 SHOWN = ("estimate", "lower", "upper", "allowed", "slack", "smallest_constant", "tolerance")
 MOST_VALUES = 30
+MOST_ROWS = 40  # a run with no more checks shows them all
 SIGNS = {"≤": "<=", "≥": ">=", "−": "-", "×": "x", "·": "*", "√": "sqrt", "→": "->", "‖": "||", "±": "+-"}
 SIGNS |= {"⌈": "ceil(", "⌉": ")", "⌊": "floor(", "⌋": ")", "∞": "inf", "…": "...", "′": "'"}
 
@@ -39,30 +37,65 @@ def spell(error: UnicodeError) -> tuple[str, int]:
     return mark + plain if plain.isascii() else ascii(sign)[1:-1], error.start + 1
 
 
+class Terminal(Console):
+    def __init__(self, *, stderr: bool) -> None:
+        super().__init__(stderr=stderr, highlight=False)
+        self.width = self.width if self.is_terminal else max(self.width, 120)
+
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, which here means that something was refuted."""
+        raise BrokenPipeError
+
+
 def plain_text(results: Results, *, summary: bool = True) -> str:
     buffer = io.StringIO()
-    show(Console(file=buffer, width=120, color_system=None, force_jupyter=False), results, summary=summary)
+    console = Console(file=buffer, width=120, color_system=None, force_jupyter=False)
+    show(console, results, summary=summary, verbose=True)
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
-def show(console: Console, results: Results, *, summary: bool = True, values: bool = False) -> None:
+def show(
+    console: Console, results: Results, *, summary: bool = True, values: bool = False, verbose: bool = False
+) -> None:
+    """Without `verbose`, a long run shows a line for each family that passed, and rows only for the rest."""
     if results._run.mutants:
-        _mutants(console, results)
+        _mutants(console, results, verbose)
     else:
-        _rows(console, results, values or len(results) <= 2)
+        brief = not (verbose or values) and len(results) > MOST_ROWS
+        folded, rows = overview.fold(results) if brief else ([], list(results))
+        _families(console, folded)
+        steps = [step for step in results.steps if verbose or overview.is_notable_step(results, step)]
+        _rows(console, results, [*rows, *steps], values or len(results) <= 2)
     for tree in wording.failed_proofs(results):
         console.print()
         console.print(_tree(tree))
     if summary:
         console.print()
-        for line in wording.surprises(results):
+        for line in conclusions.remarks(results):
+            console.print(Text(line))
+        for line in conclusions.surprises(results):
             console.print(Text(line, "bold"))
         console.print(Text(wording.summary(results), {0: "green", 1: "red", 3: "yellow"}[results.status]))
 
 
-def _rows(console: Console, results: Results, values: bool) -> None:
+def _families(console: Console, families: list[overview.Family]) -> None:
+    names = [printable(family.name) for family in families]
+    width = min(40, max(map(len, names), default=0))
+    if families:
+        head = f"{'as expected':{width}}  {'category':10}  {'bound used':>10}  verdicts (--verbose: all rows)"
+        console.print(Text(head, "dim"), soft_wrap=True)
+    for name, family in zip(names, families, strict=True):
+        cells = f"  {family.category:10}  {numeral(family.share_used):>10}  "
+        console.print(
+            Text.assemble((name.ljust(width), "bold"), cells, (family.tally, "green")), soft_wrap=True
+        )
+
+
+def _rows(console: Console, results: Results, shown: list[Result], values: bool) -> None:
     """A table whose rows have free text between them, which is why it is laid out by hand."""
-    rows = [(f"  {printable(result.instance)}", *wording.cells(result)) for result in results]
+    if not shown:
+        return
+    rows = [(f"  {printable(result.instance)}", *wording.cells(result)) for result in shown]
     head = ("claim / instance", *wording.HEADINGS)
     widths = [min(36, max(len(row[i]) for row in [head, *rows])) for i in range(len(head))]
 
@@ -86,16 +119,22 @@ def _rows(console: Console, results: Results, values: bool) -> None:
         return text
 
     console.print(line(head, "dim"), soft_wrap=True)
-    row_of = dict(zip(map(id, results), rows, strict=True))
-    for name, own in by_claim(results).items():
-        console.print(Text(printable(name), "bold"))
+    row_of = dict(zip(map(id, shown), rows, strict=True))
+    for name, own in by_claim(shown).items():
+        about = [own[0].category] * (own[0].category != "theorem") + ["a step of the proof"] * (
+            own[0].origin == "step"
+        )
+        console.print(
+            Text.assemble((printable(name), "bold"), (f"  ({', '.join(about)})" if about else "", "dim"))
+        )
         for result in own:
             row = row_of[id(result)]
             console.print(line(row, STYLES.get(row[1], "yellow")), soft_wrap=True)
             for remark in wording.remarks(result) + (_numbers(results, result) if values else []):
                 console.print(Padding(Text(remark, "dim"), (0, 0, 0, 6), expand=False))
             if result.replay:
-                console.print(Text(f"      replay: {printable(result.replay)}", "dim"), soft_wrap=True)
+                command = spelled_for(result.replay, console.encoding)
+                console.print(Text(f"      replay: {command}", "dim"), soft_wrap=True)
 
 
 def _numbers(results: Results, result: Result) -> list[str]:
@@ -120,11 +159,14 @@ def _tree(node: wording.Node) -> Tree:
     return tree
 
 
-def _mutants(console: Console, results: Results) -> None:
+def _mutants(console: Console, results: Results, verbose: bool) -> None:
+    rows = results._run.mutants or ()
+    if not verbose and len(rows) > MOST_ROWS:
+        rows = [row for row in rows if not row["killed_by"]]
     table = Table("mutant", "kind", "killed by", "missed by", box=None, header_style="dim")
     for column in table.columns:
         column.overflow = "fold"
-    for row in results._run.mutants or ():
+    for row in rows:
         killers = (
             Text(printable("\n".join(row["killed_by"])), "green")
             if row["killed_by"]
@@ -132,31 +174,4 @@ def _mutants(console: Console, results: Results) -> None:
         )
         missed = "\n".join(name for name in row["tried"] if name not in row["killed_by"])
         table.add_row(Text(printable(row["name"])), row["kind"], killers, Text(printable(missed)))
-    console.print(table)
-
-
-@contextmanager
-def progress_bars(console: Console) -> Iterator[Progress | None]:
-    """A bar for the run and one for each sampling check, gone when the run ends."""
-    if not console.is_terminal:
-        yield None
-        return
-    from rich import progress
-
-    columns = (progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
-    counts = (progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
-    lock = threading.Lock()
-    tasks: dict[str, progress.TaskID] = {}
-    with progress.Progress(*columns, *counts, console=console, transient=True, refresh_per_second=4) as bars:
-
-        def update(name: str, done: int | None, total: int) -> None:
-            with lock:
-                if done is None:
-                    if name in tasks:
-                        bars.remove_task(tasks.pop(name))
-                    return
-                if name not in tasks:
-                    tasks[name] = bars.add_task(printable(name) or "checks", total=total)
-                bars.update(tasks[name], completed=done, total=total)
-
-        yield update
+    console.print(table if rows else Text("--verbose shows which claims killed each mutant", "dim"))

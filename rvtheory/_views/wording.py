@@ -1,5 +1,6 @@
 """Results as plain text, shared by the terminal, the report and the pytest plugin."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,16 +8,31 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
 from rvtheory._base.text import numeral, printable
-from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
+from rvtheory._kinds.kind import kind_of
+from rvtheory._model.claim import Claim
+from rvtheory._model.names import VALUE
+from rvtheory._model.result import Result, Results, Verdict
 
-HEADINGS = ("verdict", "method", "trials", "observed [interval]", "allowed", "slack")
+HEADINGS = ("verdict", "method", "trials", "observed [interval]", "allowed", "bound used")
 MEANINGS = {0: "all as expected", 1: "not as expected", 3: "undecided"}
 _WORST_FIRST = ("refuted", "inconclusive", "supported", "proved", "vacuous", "inapplicable")
 
 
+def statements(claim: Claim) -> dict[str, Any]:
+    """What is checked. A lone returned number goes by what it measures, or by its function's name."""
+    if claim.bound is not None and str(claim.quantity) == VALUE:
+        own = getattr(claim.function, "__name__", "")
+        name = claim.measures or (own if own.isidentifier() else "quantity")
+        claim = claim.restate(name=claim.name, quantity=sp.Symbol(name))
+    return kind_of(claim).statements(claim)
+
+
 def verdict_text(result: Result) -> str:
+    if result.advisory and result.verdict == Verdict.REFUTED:
+        return "differs"
     expected = not result.holds and result.verdict == Verdict.REFUTED
     return f"{result.verdict} (known)" if expected else str(result.verdict)
 
@@ -47,11 +63,12 @@ def cells(result: Result) -> tuple[str, ...]:
 def show(value: Any) -> str:
     """An input, short enough to check on paper: a long array with few values is given by counts."""
     if isinstance(value, np.ndarray):
-        row = value.ndim == 1 and len(value) > 12 and value.dtype != object
-        if row and len(counts := Counter(value.tolist())) <= 5:
-            return " and ".join(f"{count} × {item!r}" for item, count in counts.items())
+        if value.ndim == 1 and len(value) > 12 and value.dtype != object:
+            runs = [f"{len(list(run))} × {item!r}" for item, run in itertools.groupby(value.tolist())]
+            if len(runs) <= 8:
+                return ", then ".join(runs)
         size = f"{' × '.join(map(str, value.shape))} values"
-        return size if value.size >= 500 else _cut(f"{size}: " * (value.size > 12) + str(value.tolist()))
+        return size if value.size > 5000 else _cut(f"{size}: " * (value.size > 12) + str(value.tolist()))
     if isinstance(value, Mapping):
         return ", ".join(
             show(item) if isinstance(item, Mapping) else f"{key} = {show(item)}"
@@ -70,8 +87,11 @@ def remarks(result: Result) -> list[str]:
     """What a reader needs beside the row: why, on which input, and how to see it again."""
     lines = [result.detail] if result.detail and result.verdict != Verdict.PROVED else []
     lines += result.notes
+    if result.origin == "search":
+        lines.append(f"searched for {result.seconds:.3g} s")
     if result.holds:
-        labels = {"law": "law", "sample": "a failing sample", "example": "on", "call": "on"}
+        labels = {"law": "law", "sample": "a failing sample", "draws": "drawn from rng"}
+        labels |= {"example": "on", "call": "on"}
         lines += [
             f"{label}: {show(result.evidence[key])}"
             for key, label in labels.items()
@@ -100,25 +120,6 @@ def summary(results: Results) -> str:
     return f"{tally}: {meaning} (seed {results.seed}{'' if results.complete else '; incomplete'})"
 
 
-def surprises(results: Results) -> list[str]:
-    """A line for each claim that did not end as expected."""
-    if results._run.mutants:
-        lines = [f"survived: {name}" for name in results._run.survivors or ()]
-        return lines + [f"kills no mutant: {name}" for name in results._run.idle or ()]
-    lines = []
-    for name, own in () if results._run.replay else by_claim(results).items():
-        if claim_status(own) == 1:
-            where = ", ".join(result.instance for result in own if result.verdict == Verdict.REFUTED)
-            lines.append(
-                f"{name} is refuted on {where}"
-                if where
-                else f"{name} is known to be false, but was not refuted"
-            )
-        elif claim_status(own) == 3 and results.complete:
-            lines.append(f"{name} is undecided: {', '.join(sorted({result.verdict for result in own}))}")
-    return [printable(line) for line in lines]
-
-
 @dataclass(frozen=True)
 class Node:
     """A claim in a proof, with its worst verdict (None: not run) and the claims that it rests on."""
@@ -130,7 +131,7 @@ class Node:
 
 
 def proof_tree(results: Results, name: str, above: tuple[str, ...] = ()) -> Node:
-    own = [result for result in (*results, *results.steps) if result.claim == name]
+    own = results._by_claim.get(name, [])
     worst = min(own, key=lambda result: _WORST_FIRST.index(result.verdict), default=None)
     claims = results._claims
     steps = (
@@ -143,22 +144,21 @@ def proof_tree(results: Results, name: str, above: tuple[str, ...] = ()) -> Node
         family = [id_ for id_, claim in claims.items() if claim.holds and f"{id_}.".startswith(f"{step}.")]
         names += [id_ for id_ in family or [step] if id_ not in (*above, name)]
     children = [proof_tree(results, child, (*above, name)) for child in dict.fromkeys(names)]
-    nested = {below for child in children for below in _descendants(child)}
+    nested = {below for child in children for below in descendants(child)}
     detail = f"on {worst.instance}: {worst.detail}" if worst and worst.verdict == Verdict.REFUTED else ""
     return Node(
-        name, str(worst.verdict) if worst else None, detail, [c for c in children if c.name not in nested]
+        name, verdict_text(worst) if worst else None, detail, [c for c in children if c.name not in nested]
     )
 
 
-def _descendants(node: Node) -> set[str]:
-    return {name for child in node.children for name in (child.name, *_descendants(child))}
+def descendants(node: Node) -> set[str]:
+    return {name for child in node.children for name in (child.name, *descendants(child))}
 
 
 def failed_proofs(results: Results) -> list[Node]:
     """The trees of the refuted claims that have steps, but none that another already shows."""
-    names = dict.fromkeys(
-        r.claim for r in results if r.holds and r.verdict == Verdict.REFUTED and r.origin != "mutant"
-    )
+    refuted = (r for r in results if r.holds and r.verdict == Verdict.REFUTED and not r.advisory)
+    names = dict.fromkeys(r.claim for r in refuted if r.origin != "mutant")
     trees = [tree for name in names if (tree := proof_tree(results, name)).children]
-    tops = [tree for tree in trees if not any(tree.name in _descendants(other) for other in trees)]
+    tops = [tree for tree in trees if not any(tree.name in descendants(other) for other in trees)]
     return [tree for i, tree in enumerate(tops) if all(tree.children != other.children for other in tops[:i])]

@@ -9,7 +9,8 @@ from typing import Any
 
 from rvtheory._base.errors import Stopped
 from rvtheory._workers.checkpoint import Checkpoint
-from rvtheory._workers.pool import Parcel, Pool
+from rvtheory._workers.parcel import Parcel
+from rvtheory._workers.pool import Pool
 
 # Called with a check's name, the trials done and the most that it may take; with None when it ends.
 Progress = Callable[[str, int | None, int], None]
@@ -22,6 +23,7 @@ class Bench:
     ) -> None:
         self.pool = pool
         self.checkpoint = checkpoint or Checkpoint()
+        self.checkpoint.code = pool.code
         self.progress: Progress = progress or (lambda *_: None)
         self.running = 0
         self.hung: set[str] = set()

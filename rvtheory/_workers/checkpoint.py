@@ -1,27 +1,31 @@
 """Finished work, kept on disk while a run lasts so that `--resume` can take it up."""
 
 import hashlib
+import inspect
+import json
 import os
 import sys
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from rvtheory._base import codec
 from rvtheory._base.errors import UsageError, describe
+from rvtheory._base.siblings import is_installed
 from rvtheory._model.result import Result, from_data, to_data
 
 SAVE_SECONDS = 2
-FIELDS = {"run": dict, "command": str, "finished": dict, "tallies": dict}
+FIELDS = {"run": dict, "command": str, "finished": dict, "tallies": dict, "code": dict}
 
 
 class Checkpoint:
     """The results of finished checks and the tallies of running ones. Without a folder it keeps no file.
 
-    `run` identifies the run: a checkpoint is taken up only by a run with an equal one.
+    `run` identifies the run: a checkpoint is taken up only by a run with an equal one, and only while
+    every file of code that the run had loaded, here or in its workers (`code`), is unchanged.
     """
 
     def __init__(
@@ -32,7 +36,11 @@ class Checkpoint:
         self._run, self._command = codec.encode(dict(run or {})), command
         digest = hashlib.sha256(codec.dumps(self._run).encode()).hexdigest()[:16]
         self._path = None if folder is None else folder / "resume" / f"{digest}.checkpoint"
-        self._saved = time.monotonic()
+        self.code: dict[str, str] = {}
+        self.problem: str | None = None  # why the last save failed
+        self._loaded = LoadedCode()
+        self._own = self._loaded.news() if folder else {}
+        self._due = time.monotonic() + SAVE_SECONDS
         self._lock = threading.Lock()
 
     def resume(self) -> bool:
@@ -50,6 +58,12 @@ class Checkpoint:
                 f"that and run `{other['command']}` with --resume, or start afresh without --resume"
             )
         data = codec.read(self._path, "checkpoint", FIELDS)
+        if changed := [file for file, mark in data["code"].items() if _mark(file) != mark]:
+            raise UsageError(
+                f"cannot resume: the source code in {changed[0]} has changed since the interruption; restore "
+                "it, or start afresh without --resume"
+            )
+        self._own |= data["code"]
         try:
             self.finished = {key: list(map(from_data, items)) for key, items in data["finished"].items()}
             self.tallies = codec.decode(data["tallies"])
@@ -69,12 +83,21 @@ class Checkpoint:
     def save(self) -> None:
         if self._path is None:
             return
-        with self._lock, suppress(OSError):  # a folder that cannot be written must not end the run
-            tallies = codec.encode(dict(self.tallies))
-            finished = {key: list(map(to_data, results)) for key, results in dict(self.finished).items()}
-            head = {"format": codec.FORMAT, "run": self._run, "command": self._command}
-            codec.write(self._path, codec.dumps(head | {"finished": finished, "tallies": tallies}))
-        self._saved = time.monotonic()
+        with self._lock:
+            start = time.monotonic()
+            self._own = self._loaded.news() | self._own
+            # A cluster's workers load files that this machine may not have.
+            shared = {file: mark for file, mark in dict(self.code).items() if os.path.exists(file)}
+            data = {"format": codec.FORMAT, "run": self._run, "command": self._command}
+            data["tallies"] = codec.encode(dict(self.tallies))
+            data["finished"] = {key: list(map(to_data, found)) for key, found in dict(self.finished).items()}
+            try:
+                codec.write(self._path, json.dumps(data | {"code": shared | self._own}))
+                self.problem = None
+            except OSError as error:  # a folder that cannot be written must not end the run
+                self.problem = f"{self._path.parent} cannot be written ({error.strerror})"
+            # However large the run, saving takes a tenth of its time at most.
+            self._due = time.monotonic() + max(SAVE_SECONDS, 10 * (time.monotonic() - start))
 
     def discard(self) -> None:
         if self._path is not None:
@@ -84,21 +107,35 @@ class Checkpoint:
                 self._path.parent.parent.rmdir()
 
     def _save_if_due(self) -> None:
-        if time.monotonic() - self._saved > SAVE_SECONDS:
+        if time.monotonic() > self._due and not self._lock.locked():
             self.save()
 
 
-def code_digest(modules: Iterable[str]) -> str:
-    """A hash of rvtheory, of the named modules, and of every loaded module that is not an installed one."""
-    package = Path(__file__).parents[1]
-    files = {Path(folder, name) for folder, _, names in os.walk(package, followlinks=True) for name in names}
-    files = {path for path in files if path.suffix == ".py"}
-    named, installed = set(modules), (sys.prefix, sys.base_prefix)
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if file and (name in named or not (file.startswith(installed) or "site-packages" in file)):
-            files.add(Path(file))
-    digest = hashlib.sha256()
-    for path in sorted({path.resolve() for path in files if path.is_file()}):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+class LoadedCode:
+    """Marks of the files that this process has imported, each taken when the file is first seen."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+
+    def news(self) -> dict[str, str]:
+        """By path, for modules not reported before. An installed package is known by its first file alone."""
+        if len(sys.modules) == len(self._seen):
+            return {}
+        modules = dict(sys.modules)
+        names, self._seen = modules.keys() - self._seen, set(modules)
+        files = {name: inspect.getattr_static(modules[name], "__file__", None) for name in names}
+        return {
+            file: _mark(file)
+            for name, file in files.items()
+            if isinstance(file, str) and not ("." in name and is_installed(file) and "rvtheory" not in name)
+        }
+
+
+def _mark(file: str) -> str:
+    """What changes when the file does. It is empty if there is no such file here."""
+    try:
+        if is_installed(file):
+            return f"{os.path.getsize(file)} {os.path.getmtime(file)}"
+        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+    except OSError:
+        return ""

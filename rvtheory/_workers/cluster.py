@@ -1,23 +1,72 @@
-"""Running tasks on a dask.distributed cluster."""
+"""Running tasks on a dask.distributed cluster.
 
+A dask worker only passes each task to a worker process of ours. So the code under test never shares a process
+with another thread, leaves nothing behind, and is supervised as it is locally.
+"""
+
+import os
+import pickle
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from rvtheory._base.errors import Stopped, UsageError, describe
-from rvtheory._workers.pool import Parcel, Pool, unpack_and_run
+import cloudpickle
+
+from rvtheory._base.errors import Failed, Stopped, UsageError, describe
+from rvtheory._workers.parcel import Parcel
+from rvtheory._workers.pool import Pool
+from rvtheory._workers.worker import Worker, opened
 
 CONNECT_SECONDS = 3
+IDLE_SECONDS = 30
 
 
-def _outcome(*task: Any) -> tuple[Any, Exception | None]:
-    """Errors travel as values: a refutation is no failed task, and should not be logged as one."""
-    try:
-        return unpack_and_run(*task), None
-    except Exception as error:
-        return None, error
+class _Crew:
+    """One run's workers, on one dask worker. They end with the run, or soon after its client is lost."""
+
+    def __init__(self) -> None:
+        self.closed = threading.Event()
+        self.code: dict[str, str] = {}
+        self.idle: list[Worker] = []
+        self.timer = threading.Timer(IDLE_SECONDS, self.dismiss)
+
+    def run(self, packed: bytes, work: bytes) -> bytes:
+        try:
+            worker = self.idle.pop()
+        except IndexError:
+            worker = Worker(self.closed, self.code)
+        try:
+            return worker.run(pickle.loads(packed), work)
+        except (Failed, Stopped) as error:  # as values, since a refutation is no failed task
+            return pickle.dumps((None, error))
+        finally:
+            self.idle.append(worker)
+            self.timer.cancel()
+            self.timer = timer = threading.Timer(0 if self.closed.is_set() else IDLE_SECONDS, self.dismiss)
+            timer.daemon = True
+            timer.start()
+
+    def dismiss(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self.idle.pop().stop(kill=True)
+
+
+_crews: dict[bytes, _Crew] = {}
+
+
+def _pass_on(run: bytes, packed: bytes, work: bytes) -> tuple[bytes, dict[str, str]]:
+    crew = _crews.setdefault(run, _Crew())
+    return crew.run(packed, work), dict(crew.code)
+
+
+def _end(run: bytes) -> None:
+    crew = _crews.pop(run, _Crew())
+    crew.closed.set()
+    crew.dismiss()
 
 
 class Cluster(Pool):
@@ -25,7 +74,9 @@ class Cluster(Pool):
 
     inline = False
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, deadline: float) -> None:
+        super().__init__(deadline)
+        self._run = os.urandom(8)
         try:
             from distributed import Client
         except ImportError:
@@ -52,11 +103,11 @@ class Cluster(Pool):
 
     def submit(self, task: Callable[..., Any], parcel: Parcel, *args: Any) -> Future[Any]:
         future: Future[Any] = Future()
-        packed = parcel.packed
+        packed, work = pickle.dumps(parcel.packed), cloudpickle.dumps((task, args))
         try:
             if parcel not in self._parcels:  # a task rather than scattered data, so it survives a lost worker
                 self._parcels[parcel] = self._client.submit(bytes, packed, pure=False)
-            remote = self._client.submit(_outcome, parcel.key, self._parcels[parcel], task, args, pure=False)
+            remote = self._client.submit(_pass_on, self._run, self._parcels[parcel], work, pure=False)
         except Exception as error:
             raise Stopped(f"the cluster was lost ({describe(error)})") from None
         self._pending[future] = remote
@@ -64,15 +115,21 @@ class Cluster(Pool):
         return future
 
     def _deliver(self, future: Future[Any]) -> None:
-        try:
-            value, error = self._pending.pop(future).result()
-        except BaseException as lost:
-            value, error = None, Stopped(f"the cluster lost a task ({describe(lost)})")
         with suppress(InvalidStateError):
-            future.set_result(value) if error is None else future.set_exception(error)
+            try:
+                outcome, code = self._pending.pop(future).result()
+            except BaseException as lost:
+                return future.set_exception(Stopped(f"the cluster lost a task ({describe(lost)})"))
+            self.code.update(code)
+            try:
+                future.set_result(opened(outcome))
+            except BaseException as error:
+                future.set_exception(error)
 
     def close(self, *, kill: bool) -> None:
         for future in list(self._pending):
             with suppress(InvalidStateError):
                 future.set_exception(Stopped())
+        with suppress(Exception):
+            self._client.run(_end, self._run, callback_timeout=CONNECT_SECONDS)
         self._client.close(timeout=CONNECT_SECONDS)

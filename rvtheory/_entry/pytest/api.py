@@ -9,9 +9,11 @@ from typing import Any, Literal
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import PROFILES, Options, require_whole
 from rvtheory._engine.catalogue import claims_in
-from rvtheory._engine.plan import Request, Scope, Selector, instances, plan, select, with_roles
+from rvtheory._engine.plan import Request, deadline_in, for_steps, instances, plan, premises, with_roles
+from rvtheory._engine.scope import Scope, Selector, select
 from rvtheory._engine.witness import STORE
 from rvtheory._model.claim import Claim
+from rvtheory._tables.table import as_table
 
 
 def as_tests(
@@ -20,14 +22,17 @@ def as_tests(
     instance: str | None = None,
     settings: Mapping[str, Any] | None = None,
     table: Any = None,
+    target: str | int | None = None,
     seed: int | None = None,
     profile: str | None = None,
     trials: int | None = None,
-    search: bool | None = None,
+    search: bool | Literal["laws"] | None = None,
+    conform: bool = False,
     jobs: int = 1,
     isolate: bool = False,
     backend: str = "numpy",
     timeout: float = 10,
+    max_seconds: float | None = None,
     store: str | os.PathLike[str] | None = STORE,
     undecided: Literal["fail", "xfail"] = "fail",
 ) -> Callable[..., None]:
@@ -36,9 +41,14 @@ def as_tests(
     The claims and keywords are those of `run`; `__file__` means the claims defined above in the test file.
     `--rvtheory-seed` and `--rvtheory-profile` override `seed` and `profile`. `isolate` runs the checks in a
     worker process, so that a crash or a hang in compiled code fails one test alone. A claim that ends
-    undecided fails, or with `undecided="xfail"` is reported as an expected failure.
+    undecided fails, or with `undecided="xfail"` is reported as an expected failure. With `impl`, each premise
+    of the claims' proofs is a test too. `max_seconds` is the time for each test.
     """
-    from rvtheory._entry.pytest.tests import Check, parametrised  # pytest is not a dependency of the package
+    import pytest  # it is not a dependency of the package
+
+    if not hasattr(pytest, "StashKey"):
+        raise UsageError(f"as_tests needs pytest 7 or later, not {pytest.__version__}; upgrade pytest")
+    from rvtheory._entry.pytest.tests import Check, parametrised
 
     __tracebackhide__ = True
     if undecided not in ("fail", "xfail"):
@@ -48,11 +58,17 @@ def as_tests(
     scope = select(selectors)
     fixed: dict[str, Any] = {k: v for k, v in {"seed": seed, "profile": profile}.items() if v is not None}
     options = Options(trials=trials, backend=backend, timeout=timeout, **fixed)
-    request = Request(options, impl or {}, instance, settings or {}, table, search)
-    files = [os.path.abspath(s) for s in selectors if not isinstance(s, Claim) and str(s).endswith(".py")]
+    request = Request(options, impl or {}, instance, settings or {}, as_table(table, target), search, conform)
+    deadline_in(max_seconds)
+    files = [os.path.abspath(source) if source.endswith(".py") else source for source in scope.sources]
+    claims_to_test = _runnable(scope, request)
+    requests = dict.fromkeys(claims_to_test, request)
+    for premise in premises(scope, claims_to_test, request):
+        if instances(premise, for_steps(request)):
+            requests[premise] = for_steps(request)
     checks = [
-        Check(claim, scope, request, fixed, files, jobs, isolate, store)
-        for claim in _runnable(scope, request)
+        Check(claim, scope, own, fixed, files, jobs, isolate, store, max_seconds)
+        for claim, own in requests.items()
     ]
     return parametrised(checks, undecided)
 

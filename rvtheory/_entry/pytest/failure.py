@@ -1,7 +1,5 @@
 """What a failed test says, with commands that work when pasted where pytest was started."""
 
-import os
-import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -16,13 +14,12 @@ from rvtheory._base.loading import IMPORT_SECONDS
 from rvtheory._base.options import Options
 from rvtheory._base.text import printable
 from rvtheory._engine.catalogue import claims_in, is_published
-from rvtheory._engine.commands import subject_name
+from rvtheory._engine.commands import COMMAND, join, relative, subject_name
 from rvtheory._engine.plan import Request
-from rvtheory._engine.witness import COMMAND
 from rvtheory._entry.pytest import plugin
 from rvtheory._model.claim import Claim
 from rvtheory._model.result import Result, Results
-from rvtheory._views import wording
+from rvtheory._views import conclusions
 from rvtheory._views.terminal import plain_text
 
 UNNAMED = (
@@ -47,13 +44,16 @@ def failure_text(
     def with_replay(result: Result) -> Result:
         if result.witness is None:
             return result
-        path = os.path.relpath(result.witness, here)
-        replay = rerun if words is None else f"{COMMAND} {shlex.join([*words, '--replay', path])}"
+        path = relative(result.witness, here)
+        replay = rerun if words is None else f"{COMMAND} {join([*words, '--replay', path])}"
         return replace(result, witness=path, replay=replay)
 
     shown = [with_replay(result) for result in results]
     lines = [
-        *(wording.surprises(results) or [f"{claim.name} was not checked to the end"]),
+        *(
+            conclusions.surprises(results)
+            or [f"{claim.name} was not checked to the end: {results._run.stopped}"]
+        ),
         *claim.statement.splitlines()[:1],
         "",
         plain_text(replace(results, _results=shown), summary=False),
@@ -67,10 +67,10 @@ def failure_text(
 
 
 def _rerun(item: pytest.Function, options: Options) -> str:
-    words = [f"{os.path.relpath(item.path, item.config.invocation_params.dir)}::{item.name}"]
+    words = [f"{relative(item.path, item.config.invocation_params.dir)}::{item.name}"]
     if item.config.pluginmanager.has_plugin(plugin.SUMMARY):
         words += [f"--rvtheory-{name}={getattr(options, name)}" for name in plugin.SETTINGS]
-    return f"python -m pytest {shlex.join(words)}"
+    return f"python -m pytest {join(words)}"
 
 
 def _commands(item: pytest.Function, claim: Claim, files: list[str], request: Request) -> Iterator[list[str]]:
@@ -84,9 +84,9 @@ def _commands(item: pytest.Function, claim: Claim, files: list[str], request: Re
     impl = {role: subject for role, subject in request.impl.items() if role in claim.subjects}
     for sources in [[]] if is_published(claim) else [[home] for home in dict.fromkeys(homes + files)]:
         for plain in (True, False):
-            words = [os.path.relpath(source, here) for source in sources]
+            words = [relative(source, here) if source.endswith(".py") else source for source in sources]
             for role, subject in impl.items():
-                held = f"{os.path.relpath(item.path, here)}:{item.originalname}.impl.{role}"
+                held = f"{relative(item.path, here)}:{item.originalname}.impl.{role}"
                 words += ["--impl", f"{role}={(plain and subject_name(subject, here)) or held}"]
             yield words + timeout
 

@@ -1,4 +1,9 @@
-"""The pytest plugin: options and the summary. Every pytest run loads it, so it imports nothing heavy."""
+"""The pytest plugin: options and the summary. Every pytest run loads it, so it imports nothing heavy.
+
+It also uses only what every pytest has, so that it harms no session of an old one.
+"""
+
+from __future__ import annotations
 
 import json
 import os
@@ -8,8 +13,8 @@ from typing import Any
 
 import pytest
 
-# What a claim's test found, as JSON text, which is what can travel from an xdist worker.
-FINDINGS = pytest.StashKey[str]()
+# The attribute of a test that holds what it found, as JSON text, which can travel from an xdist worker.
+FINDINGS = "rvtheory_findings"
 SUMMARY = "rvtheory-summary"
 SETTINGS = {
     "profile": "how much work a check may take: quick, ci or deep (default ci)",
@@ -22,7 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, text in SETTINGS.items():
         group.addoption(f"--rvtheory-{name}", metavar=name.upper(), help=text)
         # Native TOML keeps a number's type, and pytest then insists that it was declared.
-        kind: Any = "int" if name == "seed" and pytest.version_tuple >= (9,) else "string"
+        kind: Any = "int" if name == "seed" and getattr(pytest, "version_tuple", ()) >= (9,) else None
         parser.addini(f"rvtheory_{name}", text, kind, default="")
 
 
@@ -61,8 +66,8 @@ class Summary:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        if report.when == "call" and FINDINGS in item.stash:
-            report.rvtheory = item.stash[FINDINGS]
+        if report.when == "call" and hasattr(item, FINDINGS):
+            report.rvtheory = getattr(item, FINDINGS)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "rvtheory"):

@@ -16,7 +16,8 @@ from rvtheory._base import codec
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import FALSE_ALARM, SHARES, Options
 from rvtheory._base.text import printable
-from rvtheory._engine.plan import Request, Scope, instances, plan
+from rvtheory._engine.plan import Request, deadline_in, instances, plan
+from rvtheory._engine.scope import Scope
 from rvtheory._engine.search_job import SEARCH_SHARES
 from rvtheory._engine.session import Session
 from rvtheory._engine.witness import Store
@@ -25,7 +26,7 @@ from rvtheory._entry.pytest.failure import failure_text
 from rvtheory._model.case import settable
 from rvtheory._model.claim import Claim
 from rvtheory._model.result import Results, Verdict, to_data
-from rvtheory._views import wording
+from rvtheory._views import conclusions, wording
 
 ALPHA = pytest.StashKey[float]()
 
@@ -42,6 +43,7 @@ class Check:
     jobs: int
     isolate: bool
     store: str | os.PathLike[str] | None
+    max_seconds: float | None
 
     def __repr__(self) -> str:
         return repr(self.claim)
@@ -93,13 +95,14 @@ def _test(item: pytest.Function, check: Check, undecided: str) -> None:
     try:
         results = _run(item, check, request)
     except UsageError as error:
-        cause = traceback.format_exception(error.__cause__, limit=-3) if error.__cause__ else []
+        cause = getattr(error, "__notes__", [])  # where a worker leaves the traceback
+        cause = traceback.format_exception(error.__cause__, limit=-3) if error.__cause__ else cause
         mistake = "".join([f"{error}\n", *cause])
     if mistake is not None:
         pytest.fail(printable(mistake), pytrace=False)
     _record(item, results, request.options)
     if results.status == 3 and results.complete and undecided == "xfail":
-        pytest.xfail("; ".join(wording.surprises(results)))
+        pytest.xfail("; ".join(conclusions.surprises(results)))
     if results.status:
         pytest.fail(failure_text(item, check.claim, check.files, request, results), pytrace=False)
 
@@ -109,12 +112,11 @@ def _run(item: pytest.Function, check: Check, request: Request) -> Results:
     keys = {key for instance in instances(claim, request) for key in settable(claim, instance)}
     impl = {role: subject for role, subject in request.impl.items() if role in claim.subjects}
     settings = {key: value for key, value in request.settings.items() if key in keys}
-    cases = plan(scope, replace(request, impl=impl, settings=settings))
+    cases = plan(scope, replace(request, impl=impl, settings=settings, conform=False))
+    request = replace(request, settings=settings, deadline=deadline_in(check.max_seconds))
     store = None if check.store is None else Store(item.config.rootpath / check.store)
     with _sent_whole(item.module):
-        results = Session(
-            scope, replace(request, settings=settings), store, check.jobs, None, check.isolate
-        ).check(cases)
+        results = Session(scope, request, store, check.jobs, None, check.isolate).check(cases, premises=False)
     if "interrupted" in (results._run.stopped or ""):
         raise KeyboardInterrupt
     return results
@@ -138,13 +140,13 @@ def _sent_whole(module: ModuleType) -> Iterator[None]:
 def _record(item: pytest.Function, results: Results, options: Options) -> None:
     """Leave what the summary needs: every result that is neither support nor a known refutation is listed."""
     remarks = [
-        printable(f"{result.instance}: {result.verdict}: {result.detail}")
+        printable(f"{result.instance}: {wording.verdict_text(result)}: {result.detail}")
         for result in results
         if result.verdict not in (Verdict.PROVED, Verdict.SUPPORTED)
         and (result.holds or result.verdict != Verdict.REFUTED)
     ]
     if results.status == 1 and not results[0].holds:
-        remarks += wording.surprises(results)
+        remarks += conclusions.surprises(results)
     if not item.config.pluginmanager.has_plugin(plugin.SUMMARY):
         for remark in remarks if results.status == 0 else ():
             warnings.warn(f"{results[0].claim} on {remark}", stacklevel=1)
@@ -156,4 +158,4 @@ def _record(item: pytest.Function, results: Results, options: Options) -> None:
         "seed": options.seed,
         "results": [to_data(replace(result, records={}, evidence={}, replay=None)) for result in results],
     }
-    item.stash[plugin.FINDINGS] = codec.dumps(findings)
+    setattr(item, plugin.FINDINGS, codec.dumps(findings))

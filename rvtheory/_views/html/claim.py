@@ -20,6 +20,7 @@ from rvtheory._views.html.markup import Content, Html, anchor, facts, fold, join
 FEW = 3
 LONGEST_RELATION = 400
 EVIDENCE = {"sample": "failing sample", "example": "input", "call": "input", "point": "point"}
+EVIDENCE |= {"draws": "drawn from rng"}
 MARKS = {True: ("good", "✓ met"), False: ("bad", "✗ not met"), None: ("dim", "○ checked on each example")}
 
 
@@ -58,6 +59,7 @@ def _statement(claim: Claim, impl: Mapping[str, str]) -> Html:
     entries: list[tuple[str, Content]] = [
         ("where", (tag("span.item", mathml.definition(*pair)) for pair in claim.where.items())),
         ("assuming", assumptions),
+        ("category", claim.category),
         ("expected", "" if claim.holds else "to be refuted"),
         ("source", claim.source),
         ("note", _prose(claim.note)),
@@ -92,19 +94,23 @@ def formal(claim: Claim) -> Content:
     """What is checked, from the expressions that are evaluated. A long bound is defined beneath it."""
     if claim.bound is not None and mathml.is_long(claim.bound):
         name = sp.Symbol("bound")
-        return tag("div", formal(claim.restate(name=claim.name, bound=name))), mathml.definition(
-            name, claim.bound
-        )
+        short = claim.restate(name=claim.name, **{"bound" if claim.equals is None else "equals": name})
+        return tag("div", formal(short)), mathml.definition(name, claim.bound)
     try:
-        statements = kind_of(claim).statements(claim)
+        statements = wording.statements(claim)
     except Exception as error:
         return f"the relations could not be written out: {describe(error)}"
+    on_domain = kind_of(claim).on_domain  # there a lone label is only the name of the instance
     written = {
         label: fold("a long relation", text) if mathml.is_long(said, LONGEST_RELATION) else text
         for label, said in statements.items()
         if (text := mathml.typeset(said))
     }
-    return list(written.values()) if len(written) == 1 else facts(written.items())
+    return (
+        list(written.values())
+        if len(written) == 1 and (on_domain or "" in written)
+        else facts(written.items())
+    )
 
 
 def _witness(result: Result) -> Html:

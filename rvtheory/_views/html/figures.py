@@ -63,7 +63,7 @@ def pictures(claim: Claim | None, results: Sequence[Result]) -> list[Picture]:
         r for r in results if r.method != "property" and min(r.values.get(k, 0) for k in ("n", "slack")) > 0
     ]
     if len({result.values["n"] for result in sized}) > 1:
-        caption = "Slack against n, a point for each instance. Above 1 the bound is broken."
+        caption = "The share of the bound used against n, a point for each instance. Above 1 it is broken."
         found.append(_render(_slacks, sized, caption))
     return found
 
@@ -159,7 +159,7 @@ def _tails(figure: Any, results: Sequence[Result]) -> Legend:
 
 
 def _slacks(figure: Any, results: Sequence[Result]) -> Legend:
-    axes = _log_axes(figure, "n", "slack: share of the bound used")
+    axes = _log_axes(figure, "n", "share of the bound used")
     sizes, slacks = ([result.values[key] for result in results] for key in ("n", "slack"))
     floor, top = _span(axes.yaxis, min(*slacks, 1) / 2, 2 * max(*slacks, 1))
     axes.axhspan(1, top, facecolor=(RED, 0.1), edgecolor=RED, linewidth=0.8)

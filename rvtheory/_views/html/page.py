@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rvtheory._model.claim import fitted_constant
 from rvtheory._model.result import Result, Results, by_claim, claim_status
-from rvtheory._views import wording
+from rvtheory._views import conclusions, overview, wording
 from rvtheory._views.html import claim as claims
 from rvtheory._views.html import figures, tables
 from rvtheory._views.html.markup import Content, Html, anchor, facts, fold, tag
@@ -20,13 +20,14 @@ GLOSSARY = {
     "supported": "The exact value or its upper limit is within what is allowed, or no example broke it.",
     "refuted": "The exact value or its lower limit is beyond what is allowed, or there is a counterexample.",
     "refuted (known)": "A statement that is known to be false, and is kept to show why.",
+    "differs": "Replaced code is not the paper's procedure; that fails only under --conform.",
     "inconclusive": "The budget ran out first.",
     "vacuous": "No outcome could break the bound here, so this is not support.",
     "inapplicable": "The instance breaks an assumption.",
 }
 COLUMNS = {
     "observed": "The failure rate or the mean, with its interval; in a for-all claim, the tightest quantity.",
-    "slack": "The share of the bound that was used: near 0 the bound is loose, and above 1 it is broken.",
+    "bound used": "The share that the quantity took up: near 0 the bound is loose; above 1, broken.",
 }
 
 
@@ -81,14 +82,15 @@ def fragment(results: Results) -> str:
             parts.append(fold((tag("b", name), " ", tables.badges(own)), said, table, opened=opened))
     parts += map(tables.tree, wording.failed_proofs(results))
     if results._run.versions or len(results) != 1:  # a lone Result knows nothing of its run
-        parts += (tag("div", line) for line in wording.surprises(results))
+        parts += (tag("div", line) for line in conclusions.surprises(results))
         parts.append(tag(f"p.{tables.STATUS_TONES[results.status]}", tag("b", wording.summary(results))))
     # The last two classes keep MathJax from reading the `$` in a name.
     return str(tag("div.rvtheory.tex2jax_ignore.mathjax_ignore", tag("style", Html(SHARED)), parts))
 
 
 def _unexpected_first(results: Results) -> dict[str, list[Result]]:
-    return dict(sorted(by_claim(results).items(), key=lambda item: (1, 3, 0).index(claim_status(item[1]))))
+    ordered = overview.in_reading_order(results)
+    return dict(sorted(ordered.items(), key=lambda item: (1, 3, 0).index(claim_status(item[1]))))
 
 
 def _header(results: Results, present: list[str]) -> Html:
@@ -114,7 +116,8 @@ def _header(results: Results, present: list[str]) -> Html:
         tag("p.dim", " · ".join(["rvtheory", *setting])),
         tag("h1", meaning.capitalize()),
         tag("p", tally if run.mutants else tables.badges(results) or "Nothing was checked."),
-        tag("ul", map(surprise, lines)) if (lines := wording.surprises(results)) else None,
+        tag("ul", map(surprise, lines)) if (lines := conclusions.surprises(results)) else None,
+        (tag("p", line) for line in conclusions.remarks(results)),
         (tag("p.notice", text) for text, due in notices.items() if due),
     )
 

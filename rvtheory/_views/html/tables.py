@@ -29,7 +29,7 @@ def verdicts(results: Sequence[Result], *, constant: Any = None, witnesses: bool
     for result in results:
         cells = dict(zip(wording.HEADINGS, wording.cells(result), strict=True))
         row: dict[str, Content] = {"instance": result.instance, **cells}
-        row |= {"verdict": badge(cells["verdict"]), "slack": _slack(result)}
+        row |= {"verdict": badge(cells["verdict"]), "bound used": _slack(result)}
         if constant:
             row[f"smallest {constant}"] = wording.fitted(result)
         lines: list[Content] = []
@@ -47,10 +47,11 @@ def overview(claims: dict[str, list[Result]]) -> Html:
         result = wording.closest_result(own)
         cells = dict(zip(wording.HEADINGS, wording.cells(result), strict=True))
         measured = "estimate" in result.values or (result.verdict == Verdict.REFUTED and len(own) > 1)
-        row: dict[str, Content] = {"claim": link(name, claims), "verdict": badges(own)}
+        row: dict[str, Content] = {"claim": link(name, claims), "category": result.category}
+        row["verdict"] = badges(own)
         row["closest instance"] = result.instance if measured else ""
         rows.append(
-            (row | {key: cells[key] for key in wording.HEADINGS[3:5]} | {"slack": _slack(result)}, [])
+            (row | {key: cells[key] for key in wording.HEADINGS[3:5]} | {"bound used": _slack(result)}, [])
         )
     return _table(rows)
 
@@ -60,7 +61,8 @@ def _table(rows: Sequence[tuple[dict[str, Content], list[Content]]]) -> Html:
     first, *others = [key for key in rows[0][0] if key == "instance" or any(row[key] for row, _ in rows)]
 
     def kind(key: str) -> str:
-        return {"verdict": "verdict", "method": "method", "closest instance": "name"}.get(key, "number")
+        words = {"verdict": "verdict", "method": "method", "category": "method", "closest instance": "name"}
+        return words.get(key, "number")
 
     head = tag("tr", tag("th", first), (tag(f"th.{kind(key)}", key) for key in others))
     bodies = (

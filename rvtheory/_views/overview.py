@@ -1,0 +1,80 @@
+"""A long run in brief: the papers' theorems first, and a line for each family that ended as expected."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rvtheory._model.claim import CATEGORIES
+from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
+from rvtheory._views import wording
+
+MOST_LINES = 50
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    category: str
+    tally: str
+    share_used: float | None  # by the tightest of its head's instances
+
+
+def family_of(claim: str, depth: int = 2) -> str:
+    return ".".join(claim.split(".")[:depth])
+
+
+def in_reading_order(results: Results) -> dict[str, list[Result]]:
+    """By claim, a family at a time: theorems before the rest, and those with the deepest proofs first."""
+    grouped = by_claim(results)
+    ranks: dict[str, tuple[int, int]] = {}
+    for name, own in grouped.items():
+        steps = len(wording.descendants(wording.proof_tree(results, name))) if name == family_of(name) else 0
+        rank = (CATEGORIES.index(own[0].category), -steps)
+        ranks[family_of(name)] = min(ranks.get(family_of(name), rank), rank)
+    return dict(sorted(grouped.items(), key=lambda item: ranks[family_of(item[0])]))
+
+
+def fold(results: Results) -> tuple[list[Family], list[Result]]:
+    """The families of the claims that passed, and the results that still need their own rows."""
+    families: dict[str, list[Result]] = {}
+    rows: list[Result] = []
+    for name, own in in_reading_order(results).items():
+        if claim_status(own) or any(map(_differs, own)):
+            rows += own
+        else:
+            rows += filter(_tells_of_a_search, own)
+            families.setdefault(family_of(name), []).extend(own)
+    if len(families) > MOST_LINES:  # then only the theorems keep a line each
+        merged: dict[str, list[Result]] = {}
+        for name, own in families.items():
+            category = _category(own)
+            key = name if category == "theorem" else f"{family_of(name, 1)}: the {category}s"
+            merged.setdefault(key, []).extend(own)
+        families = merged
+    return [_family(name, own) for name, own in families.items()], rows
+
+
+def is_notable_step(results: Results, step: Result) -> bool:
+    """Whether a step needs its own row: it is about replaced code, and did not pass."""
+    claim = results._claims.get(step.claim)
+    replaced = claim is not None and claim.subjects.keys() & (results._run.impl or {}).keys()
+    return bool(replaced) and step.verdict in (Verdict.REFUTED, Verdict.INCONCLUSIVE)
+
+
+def _differs(result: Result) -> bool:
+    return result.advisory and result.verdict == Verdict.REFUTED
+
+
+def _tells_of_a_search(result: Result) -> bool:
+    return result.origin == "search" or any(note.startswith("not searched:") for note in result.notes)
+
+
+def _category(results: Sequence[Result]) -> str:
+    return min((result.category for result in results), key=CATEGORIES.index)
+
+
+def _family(name: str, results: Sequence[Result]) -> Family:
+    counts = Counter(map(wording.verdict_text, results))
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+    head = [r for r in results if r.claim == name and r.verdict == Verdict.SUPPORTED and "slack" in r.values]
+    return Family(name, _category(results), tally, max((r.values["slack"] for r in head), default=None))

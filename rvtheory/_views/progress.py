@@ -1,0 +1,75 @@
+"""How far a run has come, and how long it may still take."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress
+
+from rvtheory._base.text import printable
+from rvtheory._views.terminal import Terminal
+from rvtheory._workers.bench import Progress
+
+FIRST_SECONDS = 3  # of a check, before its pace is trusted
+LONG_SECONDS = 30  # a shorter wait needs no warning
+EVERY_SECONDS = 60
+
+
+class Forecast:
+    """Says, of each check that may take long, how long. It goes by the pace so far."""
+
+    def __init__(self, say: Callable[[str], None], clock: Callable[[], float] = time.monotonic) -> None:
+        self._say, self._clock = say, clock
+        self._starts: dict[str, tuple[float, int, int]] = {}
+        self._quiet_until = -math.inf
+
+    def __call__(self, title: str, done: int | None, total: int) -> None:
+        if done is None or not title:
+            self._starts.pop(title, None)
+            return
+        now = self._clock()
+        start, before, goal = self._starts.get(title, (now, done, -1))
+        if goal != total or done < before:  # a new check, or a new stage of one
+            self._starts[title] = now, done, total
+        elif done > before and now >= max(start + FIRST_SECONDS, self._quiet_until):
+            left = (total - done) * (now - start) / (done - before)
+            if left > LONG_SECONDS:
+                self._quiet_until = now + EVERY_SECONDS
+                self._say(
+                    f"{title}: {done:,} of at most {total:,} trials, so up to {_duration(left)} more; it "
+                    "ends once it is decided (--max-seconds sets a limit, and --resume goes on)"
+                )
+
+
+def _duration(seconds: float) -> str:
+    unit, size = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)
+    return f"{seconds / size:,.0f} {unit}"
+
+
+@contextmanager
+def shown(say: Callable[[str], None]) -> Iterator[Progress]:
+    """Forecasts; and in a terminal, bars for the run and its checks, which are gone when it ends."""
+    console, forecast = Terminal(stderr=True), Forecast(say)
+    if not console.is_terminal:
+        yield forecast
+        return
+    columns = (progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
+    counts = (progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    lock = threading.Lock()
+    tasks: dict[str, progress.TaskID] = {}
+    with progress.Progress(*columns, *counts, console=console, transient=True, refresh_per_second=4) as bars:
+
+        def update(title: str, done: int | None, total: int) -> None:
+            with lock:
+                forecast(title, done, total)
+                if done is None:
+                    if title in tasks:
+                        bars.remove_task(tasks.pop(title))
+                    return
+                if title not in tasks:
+                    tasks[title] = bars.add_task(printable(title) or "checks", total=total)
+                bars.update(tasks[title], completed=done, total=total)
+
+        yield update
