@@ -50,7 +50,7 @@ class Probe:
             if self.strata is None:
                 [outputs] = on_draws(self.trial, (chunk, len(part)))
             else:
-                outputs = on_rows(self.trial, chunk, self.strata[part].shuffled(rng))
+                outputs = on_rows(self.trial, chunk, self.strata[part].shuffled(rng), False)
             terms, *limits = kind.as_mean(self.case, outputs)
             parts.append((terms, *measure(self.case, outputs, self.bound)))
         terms, quantity, bound = map(np.concatenate, zip(*parts, strict=True))
