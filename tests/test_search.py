@@ -55,6 +55,7 @@ def permutation_test(beats):
         strict=True,
         assumptions=[n >= 4],
         instances=[rv.Instance("normal", stats.norm(), n=40, delta=0.07)],
+        search={"n": (4, 100)},
     )
     def p_value(x, rng):
         sums = rng.permuted(np.tile(x, (19, 1)), axis=1)[:, : len(x) // 2]
@@ -149,7 +150,7 @@ def test_a_find_with_no_law_replays_and_is_tried_first(project):
             return abs(rng.normal(shift, scale))
         """,
     )
-    found = project.check("claims.py --search --json").results[0]
+    found = project.check("claims.py --search --json -").results[0]
     assert found["verdict"] == "refuted" and stats.norm.sf(3, found["values"]["shift"], 0.1) > 0.05
     assert project.check(f"claims.py --replay {found['witness']}").status == 1
     assert "from a saved witness" in project.check("claims.py").out

@@ -13,6 +13,7 @@ from rvtheory._engine.search.space import Space, check_ranges, spaces_of
 from rvtheory._engine.witness import Witness
 from rvtheory._model import names
 from rvtheory._model.case import Case, bind
+from rvtheory._model.laws import Finite
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._model.subject import keywords
@@ -61,6 +62,13 @@ def search_job(
     if not (starts or retries):
         return None
     return _as_search(cases[0]), partial(_search, starts, retries, effort or "", bench, check)
+
+
+def describe_find(case: Case) -> str:
+    """Where a search has moved the case to."""
+    law = case.values.get(names.LAW)
+    start = repr(law) if isinstance(law, Finite) else f"from {case.recipe.instance.name}"
+    return ", ".join([start, *(f"{name} = {value:.12g}" for name, value in case.recipe.found.items())])
 
 
 def _as_search(case: Case) -> Case:

@@ -20,6 +20,7 @@ NUMBERS_PER_TRIAL = 1000
 LEAST_SPREAD = 0.1
 # Outcomes that have not varied within their strata in this many trials are taken to be exact.
 TRIALS_TO_SETTLE = 256
+TINY = 1e-300
 
 
 class Probe:
@@ -74,7 +75,7 @@ class Probe:
         spread = math.sqrt(self.trials * float(self.mass**2 @ (variances / self.counts)))
         low, high = self.limits
         excess, limit = max((mean - high, high), (low - mean, low))
-        return excess, abs(limit) or max(spread, abs(excess), 1e-9), spread
+        return excess, max(abs(limit) or max(spread, abs(excess)), TINY), spread
 
     @property
     def effect(self) -> float:
@@ -103,7 +104,7 @@ class Probe:
         if self.effect > 1e-6:
             return 1 + self.effect
         excess, limit, _ = self._excess()
-        return (1 + excess / limit + self.guide) / 2
+        return ((1 + excess / limit if limit > TINY else 0) + self.guide) / 2
 
 
 def _few_strata(case: Case, trial: Trial) -> Strata | None:
