@@ -1,10 +1,10 @@
 """Results and progress in a terminal. Every string goes in as Text, so none is read as markup."""
 
 import io
+import textwrap
 import unicodedata
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
@@ -72,9 +72,9 @@ def show(
     if summary:
         console.print()
         for line in conclusions.remarks(results):
-            console.print(Text(line))
+            console.print(Text(line), soft_wrap=True)
         for line in conclusions.surprises(results):
-            console.print(Text(line, "bold"))
+            console.print(Text(line, "bold"), soft_wrap=True)
         console.print(Text(wording.summary(results), {0: "green", 1: "red", 3: "yellow"}[results.status]))
 
 
@@ -131,10 +131,15 @@ def _rows(console: Console, results: Results, shown: list[Result], values: bool)
             row = row_of[id(result)]
             console.print(line(row, STYLES.get(row[1], "yellow")), soft_wrap=True)
             for remark in wording.remarks(result) + (_numbers(results, result) if values else []):
-                console.print(Padding(Text(remark, "dim"), (0, 0, 0, 6), expand=False))
+                console.print(Text(_indented(remark, console.width), "dim"), soft_wrap=True)
             if result.replay:
                 command = spelled_for(result.replay, console.encoding)
                 console.print(Text(f"      replay: {command}", "dim"), soft_wrap=True)
+
+
+def _indented(text: str, width: int) -> str:
+    lines = (line for part in text.split("\n") for line in textwrap.wrap(part, max(width - 6, 20)))
+    return "\n".join(f"      {line}" for line in lines)
 
 
 def _numbers(results: Results, result: Result) -> list[str]:

@@ -14,7 +14,7 @@ from rvtheory._base.text import numeral, printable
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.claim import Claim
 from rvtheory._model.names import VALUE
-from rvtheory._model.result import Result, Results, Verdict
+from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
 
 HEADINGS = ("verdict", "method", "trials", "observed [interval]", "allowed", "bound used")
 MEANINGS = {0: "all as expected", 1: "not as expected", 3: "undecided"}
@@ -112,6 +112,8 @@ def fitted(result: Result) -> str:
 def summary(results: Results) -> str:
     counts = Counter(map(verdict_text, results))
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    if broken := sum(claim_status(own) == 1 for own in by_claim(results.steps).values()):
+        tally += f", and {broken} step{'s' * (broken > 1)} of the proof refuted"
     if rows := results._run.mutants:
         tally = f"{sum(bool(row['killed_by']) for row in rows)} of {len(rows)} mutants killed"
     meaning = MEANINGS[results.status]
