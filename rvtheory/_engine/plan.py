@@ -115,8 +115,15 @@ def with_roles(scope: Scope, request: Request) -> list[Claim]:
         for claim in scope.claims
         if not request.impl
         or claim.name in scope.named
-        or (claim.holds and claim.subjects.keys() & request.impl.keys())
+        or (
+            claim.holds and any(step.subjects.keys() & request.impl.keys() for step in _entered(scope, claim))
+        )
     ]
+
+
+def _entered(scope: Scope, claim: Claim) -> list[Claim]:
+    """Where code enters a claim: in itself, or for a derivation in the checks of its hypotheses."""
+    return [claim] if claim.of is None else scope.steps([claim])
 
 
 def _taking_settings(pairs: list[tuple[Claim, Instance]], request: Request) -> list[tuple[Claim, Instance]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rvtheory._base.text import printable
 from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
+from rvtheory._views import derivations
 from rvtheory._views.wording import descendants, proof_tree
 
 
@@ -26,6 +27,7 @@ def remarks(results: Results) -> list[str]:
         for own in results._by_claim.values()
         if own[0].advisory and (first := _first_refuted(own))
     ]
+    lines += derivations.coverage(results) if results._run.impl else ()
     if results._run.impl and results.status == 0 and not results._run.replay:
         lines += _worth(results)
     return [printable(line) for line in lines]

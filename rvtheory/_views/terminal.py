@@ -13,7 +13,7 @@ from rvtheory._base.text import numeral, printable
 from rvtheory._engine.commands import spelled_for
 from rvtheory._model.claim import fitted_constant
 from rvtheory._model.result import Result, Results, Verdict, by_claim
-from rvtheory._views import conclusions, overview, wording
+from rvtheory._views import conclusions, derivations, overview, wording
 
 STYLES = {"proved": "bold green", "supported": "green", "refuted": "bold red", "refuted (known)": "cyan"}
 # What a row already shows, or what only the JSON needs.
@@ -132,6 +132,9 @@ def _rows(console: Console, results: Results, shown: list[Result], values: bool)
             console.print(line(row, STYLES.get(row[1], "yellow")), soft_wrap=True)
             for remark in wording.remarks(result) + (_numbers(results, result) if values else []):
                 console.print(Text(_indented(remark, console.width), "dim"), soft_wrap=True)
+            for label, items in derivations.grounds(result):
+                text = printable(f"{label}: {'; '.join(items)}")
+                console.print(Text(_indented(text, console.width), "dim"), soft_wrap=True)
             if result.replay:
                 command = spelled_for(result.replay, console.encoding)
                 console.print(Text(f"      replay: {command}", "dim"), soft_wrap=True)

@@ -12,7 +12,7 @@ from rvtheory._kinds.kind import kind_of
 from rvtheory._model.claim import Claim, fitted_constant
 from rvtheory._model.result import Result, Results, Verdict
 from rvtheory._model.subject import name_of
-from rvtheory._views import wording
+from rvtheory._views import derivations, wording
 from rvtheory._views.html import figures, mathml, tables
 from rvtheory._views.html.markup import Content, Html, anchor, facts, fold, join, tag
 
@@ -40,6 +40,15 @@ def section(results: Results, name: str, own: Sequence[Result], present: Collect
         rest = refuted[FEW:]
         parts += map(_witness, refuted[:FEW])
         parts.append(fold(f"{len(rest)} more refuted", map(_witness, rest)) if rest else None)
+    for result in own:
+        if (outline := derivations.outline(results, result)) is not None:
+            grounds = facts(
+                (label, [tag("div", item) for item in items]) for label, items in derivations.grounds(result)
+            )
+            parts.append(
+                fold(f"The proof, for {result.instance}", tables.tree(outline), opened=result is own[0])
+            )
+            parts.append(fold("Its hypotheses and trusted rules", grounds))
     if proof.children:
         parts.append(fold("Proof tree", tables.tree(proof, present), opened=len(proof.children) <= 2 * FEW))
     if proofs := facts((r.instance, r.detail) for r in own if r.verdict == Verdict.PROVED):

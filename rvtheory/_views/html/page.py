@@ -20,6 +20,7 @@ GLOSSARY = {
     "supported": "The exact value or its upper limit is within what is allowed, or no example broke it.",
     "refuted": "The exact value or its lower limit is beyond what is allowed, or there is a counterexample.",
     "refuted (known)": "A statement that is known to be false, and is kept to show why.",
+    "trusted": "In a proof: a textbook rule, or a hypothesis that no run can check.",
     "differs": "Replaced code is not the paper's procedure; that fails only under --conform.",
     "inconclusive": "The budget ran out first.",
     "vacuous": "No outcome could break the bound here, so this is not support.",

@@ -10,7 +10,7 @@ from rvtheory._views import wording
 from rvtheory._views.html.markup import Content, Html, link, tag
 
 TONES = {"proved": "good", "supported": "good", "refuted": "bad", "refuted (known)": "known"}
-TONES |= {"inconclusive": "open"}
+TONES |= {"inconclusive": "open", "differs": "open", "checked on the code": "good", "trusted": "known"}
 STATUS_TONES = {0: "good", 1: "bad", 3: "open"}
 
 
