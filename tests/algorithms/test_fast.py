@@ -13,6 +13,7 @@ import rvtheory
 from rvtheory import algorithms
 from rvtheory._model.mutant import applied
 from rvtheory.algorithms import SQUARE, Ball, Box, huber
+from rvtheory.properties.holland.regimes import FUNCTIONS
 
 fast = pytest.importorskip("rvtheory.algorithms.fast", exc_type=ImportError)
 
@@ -107,3 +108,9 @@ def test_the_backend_works_without_a_folder_for_its_cache(tmp_path):
     done = subprocess.run(line, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("name", [f.name for f in FUNCTIONS if f.only == "numba"])
+def test_the_kernels_in_every_regime(name):
+    results = rvtheory.run("holland.regimes", instance=name, backend="numba", store=None)
+    assert results.status == 0, results
