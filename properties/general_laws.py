@@ -76,14 +76,16 @@ def _assert_same(function: Function, given: Arguments, plain: Arguments, expecte
         )
 
 
-def definitions(function: Function, rng: np.random.Generator) -> None:
+def definitions(function: Function, seed: int) -> None:
     """Each function meets its definition on long, wide and odd samples, many blocks or chunks, and tiny δ."""
+    rng = np.random.default_rng(seed)
     for regime in function.regimes(*REGIMES):
         _assert_defined(function, function.draw(regime, rng), regime)
 
 
-def batches(function: Function, rng: np.random.Generator) -> None:
+def batches(function: Function, seed: int) -> None:
     """A batch gives what its samples give alone, each with its own parameters."""
+    rng = np.random.default_rng(seed)
     for regime in function.regimes(ODD, WIDE):
         arguments = function.draw(regime, rng)
         together = _parts(_answer(function, arguments, regime))
@@ -104,8 +106,9 @@ def _as(kind: Any, value: Any) -> Any:
     return other if np.array_equal(other.astype(float), value) else value
 
 
-def number_types(function: Function, rng: np.random.Generator) -> None:
+def number_types(function: Function, seed: int) -> None:
     """The same numbers give the same answer as integers, in lower precision and in lists."""
+    rng = np.random.default_rng(seed)
     for regime in function.regimes(WHOLE, WIDE):
         plain = function.draw(regime, rng)
         expected = _answer(function, plain, regime)
@@ -129,8 +132,9 @@ LAYOUTS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def layouts(function: Function, rng: np.random.Generator) -> None:
+def layouts(function: Function, seed: int) -> None:
     """The answer does not depend on how the arrays lie in memory."""
+    rng = np.random.default_rng(seed)
     for regime in function.regimes(WHOLE, WIDE):
         plain = function.draw(regime, rng)
         expected = _answer(function, plain, regime)
@@ -154,8 +158,9 @@ def _neighbours(arguments: Arguments, other: Arguments) -> Iterator[str]:
             yield f"{name} went from {value} to {value + 1}"
 
 
-def call_order(function: Function, rng: np.random.Generator) -> None:
+def call_order(function: Function, seed: int) -> None:
     """No call is changed by the calls before it, or changes the answers that they gave."""
+    rng = np.random.default_rng(seed)
     (regime,) = function.regimes(ODD)
     original = function.draw(regime, rng)
     first = _answer(function, copy.deepcopy(original), regime)
@@ -171,8 +176,9 @@ def call_order(function: Function, rng: np.random.Generator) -> None:
     assert _difference(_answer(function, original, where), kept, function.tolerance) is None, where
 
 
-def refusals(function: Function, rng: np.random.Generator) -> None:
+def refusals(function: Function, seed: int) -> None:
     """One NaN is refused, however large the data and wherever it lies."""
+    rng = np.random.default_rng(seed)
     assert function.data is not None
     for regime, share in zip(function.regimes(LONG, CROWD, WIDE), (1, 0.6, 0.1), strict=False):
         arguments = function.draw(regime, rng)
@@ -186,7 +192,10 @@ def refusals(function: Function, rng: np.random.Generator) -> None:
 
 
 def claims(paper: str, functions: Sequence[Function]) -> list[rv.Claim]:
-    """`PAPER.regimes.*`: each general law, with an instance for each function that it applies to."""
+    """`PAPER.regimes.*`: each general law, with an instance for each function that it applies to.
+
+    The sizes do the finding, so each is tried on one draw of the data; `--set seed=N` takes another.
+    """
     laws: list[tuple[Callable[..., None], str, Sequence[Function]]] = [
         (definitions, "definition", functions),
         (batches, "law", [function for function in functions if function.each]),
@@ -200,7 +209,7 @@ def claims(paper: str, functions: Sequence[Function]) -> list[rv.Claim]:
             name=f"{paper}.regimes.{law.__name__.replace('_', '-')}",
             category=category,
             source="The definitions in docs/algorithms.md and docs/stability.md",
-            instances=[rv.Instance(f.name, only=f.only, function=f) for f in chosen],
+            instances=[rv.Instance(f.name, only=f.only, function=f, seed=0) for f in chosen],
         )(law)
         for law, category, chosen in laws
     ]

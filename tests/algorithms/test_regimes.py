@@ -49,5 +49,5 @@ def test_the_regimes_reach_the_sizes_that_they_promise():
 @pytest.mark.nightly
 @pytest.mark.parametrize("seed", range(1, 11))
 def test_the_regimes_raise_no_false_alarm(seed):
-    results = rv.run("holland.regimes", "gonen.regimes", seed=seed, store=None)
+    results = rv.run("holland.regimes", "gonen.regimes", settings={"seed": seed}, store=None)
     assert results.status == 0, results
