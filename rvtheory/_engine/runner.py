@@ -13,7 +13,7 @@ from rvtheory._base.options import FALSE_ALARM, versions
 from rvtheory._engine.checker import check_case, why_vacuous
 from rvtheory._engine.plan import Request, by_claim, for_steps, instances, premises
 from rvtheory._engine.scope import Scope
-from rvtheory._engine.search_job import SEARCH_SHARES, search_job
+from rvtheory._engine.search_job import SEARCH_SHARES, describe_find, search_job
 from rvtheory._engine.witness import Store
 from rvtheory._engine.worth import known_mistakes
 from rvtheory._kinds.kind import kind_of
@@ -118,10 +118,7 @@ class Runner:
         if self._is_advisory(case):
             results = [replace(result, advisory=True) for result in results]
         if case.recipe.law is not None or case.recipe.found:
-            found = [f"{name} = {value:g}" for name, value in case.recipe.found.items()]
-            results = [
-                replace(r, notes=(f"{case.values['law']!r}, {', '.join(found)}", *r.notes)) for r in results
-            ]
+            results = [replace(r, notes=(describe_find(case), *r.notes)) for r in results]
         if self.request.table is not None and case.recipe.origin != "step":
             results = [
                 replace(r, notes=tuple(dict.fromkeys([*self.request.table.notes, *r.notes]))) for r in results
