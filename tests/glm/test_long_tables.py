@@ -6,7 +6,7 @@ import pytest
 
 from rvtheory.algorithms import glm
 from rvtheory.algorithms.glm import _downdate
-from rvtheory.algorithms.glm._gradient import Gradient
+from rvtheory.algorithms.glm._gradient import Gradient, Sum, Taylor
 
 
 def sample(kind, n, d):
@@ -63,15 +63,27 @@ def test_a_removal_beyond_its_reach_is_solved_afresh(monkeypatch):
 
 
 @pytest.mark.parametrize("tolerance", [1e-3, 1e-7, 1e-11])
-@pytest.mark.parametrize(("n", "d", "degree"), [(1000, 3, 4), (300, 6, 3)])
-def test_the_polynomial_keeps_its_tolerance(n, d, degree, tolerance):
+@pytest.mark.parametrize(("n", "d"), [(1000, 3), (300, 6)])
+def test_the_polynomial_keeps_its_tolerance(n, d, tolerance):
     z, y = sample("heavy", n, d)
     rng = np.random.default_rng(1)
     fitted, moves = 2 * rng.normal(size=n), rng.normal(size=(400, d)) * np.logspace(-6, 0, 400)[:, None]
     gradient = Gradient(z, fitted, y, glm.LOGISTIC, tolerance)
     plain = -y / (1 + np.exp(y * (fitted + moves @ z.T))) @ z
     assert np.linalg.norm(gradient(moves) - plain, axis=1).max() <= tolerance
-    assert (gradient.degree, gradient.used) == (degree, True)
+    assert gradient.built and 0 < gradient.passes < len(moves)
+
+
+@pytest.mark.parametrize("degree", [2, 3, 4])
+def test_the_error_bound_holds_and_has_the_right_order(degree):
+    z, y = sample("normal", 200, 3)
+    rng = np.random.default_rng(1)
+    plain = Sum(z, 2 * rng.normal(size=200), y, glm.LOGISTIC)
+    moves = rng.normal(size=(100, 3)) * np.logspace(-2, 0, 100)[:, None]
+    model = Taylor(plain, degree)
+    assert (np.linalg.norm(model(moves) - plain(moves), axis=1) <= model.error(moves)).all()
+    # A bound of too low an order would let a wrong coefficient through.
+    assert model.error(moves / 1e4) / model.error(moves / 1e5) == pytest.approx(10 ** (degree + 1), rel=0.01)
 
 
 def test_the_remainder_rests_on_a_true_bound():
