@@ -10,6 +10,9 @@ import sys
 from benchmarks.measure import ROOT, peak
 
 SECTIONS = {
+    "unbatched": "growth",
+    "rows": "growth",
+    "claims": "growth",
     "trials": "ratios",
     "catoni": "ratios",
     "fit": "ratios",

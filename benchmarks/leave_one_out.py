@@ -79,10 +79,3 @@ def peak_memory() -> Iterator[tuple[str, float]]:
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             yield f"leave-one-out, {n} × {D}, {name}", peak / 2**20
-
-
-if __name__ == "__main__":
-    for label, theirs, ours, target in rows():
-        print(f"{label}: {theirs:.3g} s / {ours:.3g} s = {theirs / ours:.0f} (target {target})")
-    for label, size in peak_memory():
-        print(f"{label}: {size:.1f} MiB")

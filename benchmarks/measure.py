@@ -62,7 +62,13 @@ def seconds(value: float) -> str:
 
 def ratio(work: str, against: float, ours: float, target: float | None = None) -> Row:
     goal = "" if target is None else f"{target:g}×{'' if against / ours >= target else ' (missed)'}"
-    return work, seconds(against), seconds(ours), f"{against / ours:.2f}×", goal
+    return work, seconds(against), seconds(ours), f"{against / ours:.2f}× the speed", goal
+
+
+def cost(work: str, against: float, ours: float, most: float | None = None) -> Row:
+    """The inverse of `ratio`: how many times as long ours takes."""
+    goal = "" if most is None else f"at most {most:g}×{'' if ours / against <= most else ' (missed)'}"
+    return work, seconds(against), seconds(ours), f"{ours / against:.2f}× the time", goal
 
 
 def limit(work: str, value: float, most: float, unit: str) -> Row:

@@ -15,7 +15,6 @@ from benchmarks import peers
 from benchmarks.measure import Row, best, quadratic, ratio
 from rvtheory import algorithms
 from rvtheory.algorithms import SQUARE, Ball
-from rvtheory.properties._normals import standard_normal
 from rvtheory.properties.holland.problems.quadratic import Quadratic
 
 BACKENDS: dict[str, Any] = {"numpy": algorithms}
@@ -48,7 +47,7 @@ def trials() -> Iterator[Row]:
     def draw(normals: Callable[..., object]) -> None:
         stream = np.random.Generator(np.random.SFC64(0))
         for _ in range(count // 1000):
-            normals(stream, (100, n, d + 1))
+            normals(stream, out=np.empty((100, n, d + 1)))
 
     settings = {"n": n, "d": d, "noise": "lognormal"}
     check = functools.partial(rv.run, "theorem1", instance="noisy-quadratic", settings=settings, store=None)
@@ -56,15 +55,17 @@ def trials() -> Iterator[Row]:
         check(trials=1, backend=name)  # imports and compiles
     checks = (functools.partial(check, trials=count, backend=name) for name in BACKENDS)
     against, *ours = best(peer, *checks, repeats=2)
-    for name, cost, target in zip(BACKENDS, ours, (7, 20), strict=False):
+    for name, cost, target in zip(BACKENDS, ours, (7, 25), strict=False):
         yield ratio(f"20,000 trials of Theorem 1, n = 2,000, d = 8: {name}", 20 * against, cost, target)
         yield ratio(
             "the same as a command, start-up included", 20 * against, quadratic(count, backend=name).cpu
         )
-    draws: list[Any] = [functools.partial(standard_normal, backend=name) for name in BACKENDS]
-    plain, *ours = best(*(functools.partial(draw, f) for f in [np.random.Generator.standard_normal, *draws]))
-    for name, cost in zip(BACKENDS, ours, strict=True):
-        yield ratio(f"their Normal variates alone, against `standard_normal`: {name}", 10 * plain, 10 * cost)
+    if "numba" in BACKENDS:
+        from rvtheory.properties._normals import standard_normal
+
+        draws: list[Any] = [np.random.Generator.standard_normal, standard_normal]
+        plain, compiled = best(*(functools.partial(draw, normals) for normals in draws))
+        yield ratio("their Normal variates alone, compiled, against NumPy's", 10 * plain, 10 * compiled)
 
 
 def catoni() -> Iterator[Row]:
