@@ -13,9 +13,10 @@ from rvtheory._tables.numbers import parse
 
 _TAIL = 12  # they are looked for in this many last rows
 _COLUMNS = 8  # and confirmed on this many columns
-_SD = [np.std, partial(np.std, ddof=1)]
+_Statistic = tuple[list[Callable[..., Any]], Callable[..., bool]]
+_SD: list[Callable[..., Any]] = [np.std, partial(np.std, ddof=1)]
 # {labels: (what a cell may be, how many columns must bear it out)}. One match of an extreme is common chance.
-_STATISTICS: dict[str, tuple[list[Callable[..., Any]], Callable[..., bool]]] = {
+_STATISTICS: dict[str, _Statistic] = {
     r"(grand |sub)?totals?|totale|sum|summe|somme|suma|gesamt|overall": ([np.sum, np.mean], any),
     r"means?|averages?|avg|mittelwert|durchschnitt|moyenne|media": ([np.sum, np.mean], any),
     r"s\.?d|st(an)?d(ard)?\.? ?(dev(iation)?)?|stdev|standardabweichung": (_SD, any),
@@ -29,14 +30,15 @@ _STATISTICS: dict[str, tuple[list[Callable[..., Any]], Callable[..., bool]]] = {
 _MARGIN = "All"  # of a pivot table, which may be any weighted mean of its rows
 
 
-def _statistic(label: str) -> tuple[list[Callable[..., Any]], Callable[..., bool]] | None:
+def _statistic(label: str) -> _Statistic | None:
     word = "overall" if label == _MARGIN else re.sub(r"\s*\(.*\)$", "", key(label[:60])).rstrip(":.= ")
     return next((found for pattern, found in _STATISTICS.items() if re.fullmatch(pattern, word)), None)
 
 
 def _labels(table: Cells) -> dict[int, str]:
     """{row: label} among the last rows. A word that its column also has further up is a category."""
-    rows, labels = len(table.lines), {}
+    rows = len(table.lines)
+    labels: dict[int, str] = {}
     for column in filter(None, [table.index, *table.columns]):
         tail = column.rsplit(END, _TAIL + 1)[:-1][-_TAIL:]
         for row, cell in enumerate(tail, rows - len(tail)):

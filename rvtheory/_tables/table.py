@@ -52,7 +52,8 @@ def read_table(
     """
     if decimal not in (None, ".", ","):
         raise UsageError(f"--decimal is {decimal!r}; it must be '.' or ','")
-    if target is None or not tidy(target := str(target)):
+    target = "" if target is None else str(target)
+    if not tidy(target):
         raise UsageError("--target is empty; give the name of the column to predict")
     is_file = isinstance(path, str | bytes | os.PathLike)
     notes: list[str] = []
