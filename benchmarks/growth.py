@@ -32,7 +32,8 @@ def unbatched() -> Iterator[Row]:
     def check() -> None:
         assert rv.run(mean, trials=trials, store=None)[0].trials == trials
 
-    yield cost("The mean of 50 normals as a subject, against a bare loop", *best(loop, check), 1.5)
+    bare, ours = best(loop, check)
+    yield cost("The mean of 50 normals as a subject, against a bare loop", bare, ours, 1.5)
 
 
 def rows() -> Iterator[Row]:

@@ -62,7 +62,7 @@ def downdate(fit: Fit, y: np.ndarray, loss: Loss, domain: Domain) -> np.ndarray:
     while waiting.size:
         radius = reach[waiting[0]]
         near = near._near(fit.basis, start, radius)
-        points, waiting = np.split(waiting, [max(64, CELLS // (near._cost))])
+        points, waiting = np.split(waiting, [max(64, CELLS // max(near._cost, 1))])
         u = settle(points, near)
         valid = np.linalg.norm(u - start, axis=1) <= radius
         without[points[valid]] = u[valid] @ fit.basis.T

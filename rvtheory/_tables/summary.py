@@ -13,8 +13,8 @@ from rvtheory._tables.numbers import parse
 
 _TAIL = 12  # they are looked for in this many last rows
 _COLUMNS = 8  # and confirmed on this many columns
-_Statistic = tuple[list[Callable[..., Any]], Callable[..., bool]]
-_SD: list[Callable[..., Any]] = [np.std, partial(np.std, ddof=1)]
+_Statistic = tuple[list[Any], Callable[..., bool]]
+_SD: list[Any] = [np.std, partial(np.std, ddof=1)]
 # {labels: (what a cell may be, how many columns must bear it out)}. One match of an extreme is common chance.
 _STATISTICS: dict[str, _Statistic] = {
     r"(grand |sub)?totals?|totale|sum|summe|somme|suma|gesamt|overall": ([np.sum, np.mean], any),
@@ -24,7 +24,7 @@ _STATISTICS: dict[str, _Statistic] = {
     r"median|50%": ([np.median], all),
     r"min(imum)?": ([np.min], all),
     r"max(imum)?": ([np.max], all),
-    r"n|count": ([len], all),
+    r"n|count": ([np.size], all),
     r"sem?|(std\.?|standard) err(or)?|cv|iqr|range|mode|q[13]|\d\d%|skew(ness)?|kurtosis": ([], any),
 }
 _MARGIN = "All"  # of a pivot table, which may be any weighted mean of its rows

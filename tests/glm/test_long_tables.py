@@ -97,3 +97,13 @@ def test_bounds_of_small_numpy_types():
     x, y = sample("normal", 200, 4)
     small, plain = (glm.erm(x, 9 * y, domain=glm.Polytope(x, bound)) for bound in (np.float32(4), 4))
     np.testing.assert_array_equal(small, plain)
+
+
+@pytest.mark.parametrize("loss", [glm.SQUARE, glm.LOGISTIC], ids=lambda loss: loss.name)
+@pytest.mark.parametrize("shape", [None, glm.Ellipsoid, glm.Polytope])
+@pytest.mark.parametrize("n", [1, 200])
+def test_features_that_are_all_zero(n, shape, loss):
+    x = np.zeros((n, 2))
+    for rows in x, np.eye(2):
+        fits = glm.leave_one_out(x, np.ones(n), loss=loss, domain=shape and shape(rows, 1))
+        assert not fits.without.any() and not fits.terms.any()
