@@ -10,17 +10,23 @@ import numpy as np
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import require_whole
 from rvtheory._kinds.kind import Decorator, keywords_only
+from rvtheory._kinds.remarks import noted
 from rvtheory._kinds.sampled import FailureRate, Search
 from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.result import Result, Verdict
+from rvtheory._sampling import rounding
 from rvtheory._sampling.confidence import RateTest, trials_needed
-from rvtheory._sampling.loops import Tally, accumulate
-from rvtheory._sampling.measure import Floats, exceeds, fixed_bound, measure, trial_of
-from rvtheory._sampling.trials import Outputs, evaluating
+from rvtheory._sampling.independence import why_dependent
+from rvtheory._sampling.loops import Batch, Tally, accumulate
+from rvtheory._sampling.measure import Floats, fixed_bound, measure
+from rvtheory._sampling.outcomes import outcomes
+from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.trials import evaluating, joined
 from rvtheory._workers.bench import Bench
 
 MOST_TRIALS = 50_000
+MOST_KEPT = 1e8
 
 
 @keywords_only
@@ -61,17 +67,29 @@ def _check(case: Case, bench: Bench) -> Result:
             f"{case.title}: an experiment keeps every trial, so the limit is {MOST_TRIALS} trials"
         )
 
-    def add(tally: Tally, outputs: Outputs, *_: Floats) -> Tally:
-        return {"parts": [*tally["parts"], outputs]}
+    def add(tally: Tally, batch: Batch) -> Tally:
+        if (kept := total * sum(column[0].size for column in batch.outputs.values())) > MOST_KEPT:
+            raise UsageError(
+                f"{case.title}: an experiment keeps all that it returns, here {kept:.3g} numbers, and the "
+                f"limit is {MOST_KEPT:.0e}; return less, or lower the trials"
+            )
+        found = outcomes(batch)
+        return {
+            "parts": [*tally["parts"], batch.outputs],
+            "failures": tally["failures"] + int(found.exceeds.sum()),
+            "computed": tally["computed"] + int(found.as_computed.sum()),
+            "forgiven": max(tally["forgiven"], found.forgiven),
+        }
 
-    parts = accumulate(case, bench, trial_of(case), total, {"parts": []}, add, lambda _: False)["parts"]
-    records = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    bound = fixed_bound(case)
-    quantity, limit = measure(case, records, bound)
-    failures, allowed = (
-        int(exceeds(case, quantity, limit).sum()),
-        case.number("probability", case.claim.probability),
+    trial, start = trial_of(case), {"parts": [], "failures": 0, "computed": 0, "forgiven": 0.0}
+    tally = accumulate(case, bench, trial, total, start, add)
+    with evaluating(case.title):
+        records = joined(tally["parts"])
+    bound, failures = fixed_bound(case), tally["failures"]
+    quantity = np.nan_to_num(
+        measure(case, records, bound)[0], nan=math.inf, posinf=math.inf, neginf=-math.inf
     )
+    allowed = case.number("probability", case.claim.probability)
     test = RateTest(allowed, case.options.alpha)
     lower, upper = test.limits(failures, total)
     values = {
@@ -93,15 +111,19 @@ def _check(case: Case, bench: Bench) -> Result:
         return test.above(*scaled) or test.below(*scaled)
 
     detail = "median {median:.4g} (between {median_lower:.4g} and {median_upper:.4g})".format_map(values)
-    if decided(total):
+    notes = []
+    if doubt := why_dependent(case, bench, trial, tally["early"]):
+        verdict, detail = Verdict.INCONCLUSIVE, doubt
+    elif decided(total):
         verdict = Verdict.REFUTED if failures > allowed * total else Verdict.SUPPORTED
+        if verdict == Verdict.SUPPORTED and not test.below(tally["computed"], total, allowed):
+            notes = [rounding.note(tally["forgiven"])]
     else:
         verdict, needed = Verdict.INCONCLUSIVE, trials_needed(decided)
         values["trials_needed"] = needed
         detail += f"; about {needed:.2g} trials would settle it" if needed else "; the two sides are tied"
-    return case.result(
-        verdict, "monte-carlo", values, trials=total, failures=failures, detail=detail, records=records
-    )
+    found = {"trials": total, "failures": failures, "detail": detail, "records": records}
+    return noted(case.result(verdict, "monte-carlo", values, **found), notes)
 
 
 def _median(quantity: Floats) -> dict[str, float]:

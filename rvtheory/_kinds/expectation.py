@@ -1,4 +1,4 @@
-"""Checking a bound on an expectation, exactly or by a confidence sequence."""
+"""The claim that an expectation is at most a bound, or equals a value."""
 
 import math
 from typing import Any
@@ -6,33 +6,35 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from rvtheory._base.errors import Failed, UsageError
-from rvtheory._base.options import FALSE_SUPPORT
+from rvtheory._base.errors import UsageError
 from rvtheory._base.text import numeral
 from rvtheory._kinds.kind import Decorator, keywords_only
-from rvtheory._kinds.sampled import ENUMERATED, Sampled, Search
+from rvtheory._kinds.remarks import ENUMERATED, apart, noted, to_within, undecided
+from rvtheory._kinds.sampled import Sampled, Search, budget, with_margin
 from rvtheory._model.case import Case
 from rvtheory._model.claim import Claim
 from rvtheory._model.result import Result, Verdict
-from rvtheory._sampling.confidence import GROUPS, bounded_radius, group_median, trials_needed, variance_radius
+from rvtheory._sampling import rounding
+from rvtheory._sampling.averages import Average, allowed_values, enumerable, find_average
+from rvtheory._sampling.confidence import bounded_radius, variance_radius
 from rvtheory._sampling.fit import fit, unspecified_detail
-from rvtheory._sampling.loops import Tally, accumulate, enumerate_samples, order_matters, strata_of
-from rvtheory._sampling.measure import Floats, measure, trial_of
-from rvtheory._sampling.strata import Strata, mass_rounding
-from rvtheory._sampling.trials import Outputs, Trial
+from rvtheory._sampling.means import Spread
+from rvtheory._sampling.measure import Floats, measure
+from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.trials import Outputs
 from rvtheory._workers.bench import Bench
 
-FIT_TRIALS = 20_000
-UNBOUNDED = (
-    "no sample can bound the expectation of an unbounded quantity; "
-    "state its range with within=(low, high), or a bound on its variance with variance="
-)
+REMEDY = "state its range with within=(low, high), or a bound on its variance with variance="
+UNBOUNDED = f"no sample can bound the expectation of an unbounded quantity; {REMEDY}"
+ONE_END = f"one end of the quantity's range limits its expectation on that side only; {REMEDY}"
 
 
 @keywords_only
 def expectation(
     *,
     bound: Any = None,
+    equals: Any = None,
+    margin: float | None = None,
     within: tuple[Any, Any] | None = None,
     variance: Any = None,
     two_sided: bool = False,
@@ -45,158 +47,128 @@ def expectation(
 ) -> Decorator:
     """The quantity's expectation is at most `bound`; with `two_sided`, its absolute value is.
 
-    To be sampled, the quantity needs a range, `within=(low, high)`, or a bound on its `variance`. Without
-    either it is inconclusive, unless the law can be enumerated. The rest is as in `high_probability`.
+    equals: in place of `bound`, for an identity. Sampling supports it only to within a `margin`.
+    within, variance: the quantity's range, as (low, high), or a bound on its variance. Sampling needs one of
+        them. With `low` alone, as in (0, sympy.oo), a bound can still be refuted.
+
+    The rest is as in `high_probability`.
     """
-    own = {"within": within, "variance": variance, "two_sided": two_sided, "ceiling": ceiling}
-    own["distribution_free"] = distribution_free
-    return Expectation.decorator(
-        shared, bound=bound, batched=batched, ignores_order=ignores_order, search=search, **own
-    )
+    if equals is not None and (bound is not None or two_sided):
+        raise UsageError("equals= takes the place of bound= and two_sided=; give one or the other")
+    own = {"bound": bound, "equals": equals, "margin": margin, "within": within, "variance": variance}
+    own |= {"two_sided": two_sided, "ceiling": ceiling, "batched": batched, "ignores_order": ignores_order}
+    return Expectation.decorator(shared, search=search, distribution_free=distribution_free, **own)
 
 
 class Expectation(Sampled):
     name = "expectation"
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
-        return [_check(case, bench)]
+        trial = trial_of(case)
+        return [_result(case, find_average(case, bench, trial, spread_of(case), budget(case, trial)))]
 
     def statements(self, claim: Claim) -> dict[str, Any]:
         mean = sp.Function("E")(claim.quantity)
-        return {
-            "": sp.Le(sp.Abs(mean, evaluate=False) if claim.two_sided else mean, claim.bound, evaluate=False)
-        }
+        if claim.equals is not None:
+            return with_margin(claim, sp.Eq(mean, claim.bound, evaluate=False))
+        size = sp.Abs(mean, evaluate=False) if claim.two_sided else mean
+        return with_margin(claim, sp.Le(size, claim.bound, evaluate=False))
+
+    def why_vacuous(self, case: Case) -> str | None:
+        return super().why_vacuous(case) if case.claim.equals is None else None
 
     def ceiling(self, case: Case) -> float:
-        low, high, _ = spread(case)
-        return min(super().ceiling(case), max(high, -low) if case.claim.two_sided else high)
+        spread = spread_of(case)
+        return min(
+            super().ceiling(case), max(spread.high, -spread.low) if case.claim.two_sided else spread.high
+        )
 
     def power(self, case: Case) -> str:
         exact = "" if enumerable(case, trial_of(case)) is None else ENUMERATED
-        (low, high, variance), trials = spread(case), self.most_trials(case)
-        if math.isfinite(high - low):
-            excess = (high - low) * bounded_radius(trials, trials / 4, case.options.alpha)
-        elif math.isinf(excess := variance_radius(trials, variance, case.options.alpha)):
-            return exact + UNBOUNDED
-        return f"{exact}detects a mean {numeral(excess)} above the bound within {trials:,} trials"
+        spread, trials, claim = spread_of(case), self.most_trials(case), case.claim
+        if math.isfinite(spread.width):
+            excess = spread.width * bounded_radius(trials, trials / 4, case.options.alpha)
+        elif math.isinf(excess := variance_radius(trials, spread.variance, case.options.alpha)):
+            lacking = f"only estimates the mean: {UNBOUNDED}"
+            return exact + (lacking if spread.end is None else f"decides in one direction: {ONE_END}")
+        where = "above the bound" if claim.equals is None else "from its value"
+        hidden = f"; a miss of under {100 * claim.margin:g}% may pass" if claim.margin else ""
+        return f"{exact}detects a mean {numeral(excess)} {where} within {trials:,} trials{hidden}"
 
     def as_mean(self, case: Case, outputs: Outputs) -> tuple[Floats, float, float]:
-        bound = case.number("bound", case.claim.bound)
-        return measure(case, outputs, bound)[0], -bound if case.claim.two_sided else -math.inf, bound
+        least, most = allowed_values(case)
+        return measure(case, outputs, most)[0], least, most
 
     def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
-        mean = abs(float(mass @ quantity)) if case.claim.two_sided else float(mass @ quantity)
-        return float(mean / bound[0]) if bound[0] > 0 else 1 + mean - float(bound[0])
+        with np.errstate(all="ignore"):
+            mean, limit = float(mass @ quantity), float(bound[0])
+        if case.claim.equals is not None:
+            return abs(mean - limit) / ((case.claim.margin or 0.01) * (abs(limit) or 1))
+        mean = abs(mean) if case.claim.two_sided else mean
+        return mean / limit if limit > 0 else 1 + mean - limit
 
 
-def spread(case: Case) -> tuple[float, float, float]:
-    """The quantity's stated least value, greatest value and variance; infinite where none is stated."""
+def spread_of(case: Case) -> Spread:
     within, variance = case.claim.within, case.claim.variance
     low, high = (-math.inf, math.inf) if within is None else (case.number("range", end) for end in within)
     stated = math.inf if variance is None else case.number("variance", variance)
-    if low > high or stated < 0:
+    if low > high or stated < 0 or low == math.inf or high == -math.inf:
         raise UsageError(
             f"{case.title}: the range ({low:g}, {high:g}) or the variance {stated:g} is impossible"
         )
-    return low, high, stated
+    return Spread(low, high, stated, case.number("bound", case.claim.bound))
 
 
-def _check(case: Case, bench: Bench) -> Result:
-    trial, bound = trial_of(case), case.number("bound", case.claim.bound)
-    if (exact := _exact(case, bench, trial, bound)) is not None:
-        return exact
-    low, high, variance = spread(case)
-    width = high - low or 1.0
-    if math.isinf(width) and math.isinf(variance):
-        return case.result(Verdict.INCONCLUSIVE, "monte-carlo", {"bound": bound}, detail=UNBOUNDED)
-
-    def add(tally: Tally, _: Outputs, quantity: Floats, __: Floats) -> Tally:
-        margin = 1e-9 * width if math.isfinite(width) else 0
-        outside = (quantity < low - margin) | (quantity > high + margin) | np.isinf(quantity)
-        if outside.any():
-            raise Failed(f"the quantity was {quantity[outside][0]:g}, outside ({low:g}, {high:g})")
-        guess = tally["sums"].sum() / tally["trials"] if tally["trials"] else min(max(bound, low), high)
-        groups = (tally["trials"] + np.arange(len(quantity))) % GROUPS
-        return {
-            "sums": tally["sums"] + np.bincount(groups, quantity, GROUPS),
-            "squares": tally["squares"] + float((((quantity - guess) / width) ** 2).sum()),
-        }
-
-    def limits(tally: Tally, scale: float = 1) -> tuple[float, float, float]:
-        trials = tally["trials"]
-        levels = (case.options.alpha, FALSE_SUPPORT)
-        if math.isfinite(width):
-            centre = float(tally["sums"].sum()) / trials
-            sides = 1 + case.claim.two_sided
-            below, above = (
-                width * bounded_radius(trials * scale, tally["squares"] * scale, a / sides) for a in levels
-            )
-        else:
-            centre = group_median(tally["sums"], trials)
-            below, above = (variance_radius(trials * scale, variance, level) for level in levels)
-        if case.claim.two_sided:
-            return abs(centre), max(0, abs(centre) - below), abs(centre) + above
-        return centre, max(low, centre - below), min(high, centre + above)
-
-    def decided(tally: Tally, scale: float = 1) -> bool:
-        _, lower, upper = limits(tally, scale)
-        return not lower <= bound < upper
-
-    total = case.options.budget(trial.cost)
-    total = case.options.trials or (min(total, FIT_TRIALS) if case.unspecified else total)
-    early = case.options.trials is None and not case.unspecified
-    start = {"sums": np.zeros(GROUPS), "squares": 0.0}
-    tally = accumulate(case, bench, trial, total, start, add, lambda tally: early and decided(tally))
-    needed = None if decided(tally) else trials_needed(lambda n: decided(tally, n / tally["trials"]))
-    return _result(case, "monte-carlo", tally["trials"], bound, limits(tally), 0, needed)
+def _shown(case: Case, found: Average) -> tuple[float, float, float]:
+    """The estimate and its limits, of what the claim speaks of."""
+    (low, high), (least, most) = found.to_refute, found.to_support
+    if case.claim.equals is not None:
+        return found.centre, *((least, most) if found.supported() else (low, high))
+    if case.claim.two_sided:
+        return abs(found.centre), max(0, low, -high), max(most, -least)
+    return found.centre, low, most
 
 
-def enumerable(case: Case, trial: Trial) -> Strata | None:
-    """All the strata, if there are few enough samples in them."""
-    strata = strata_of(case, trial, 0)
-    if strata is None:
-        return None
-    work = strata.orderings.sum() if order_matters(case) else len(strata)
-    return strata if work <= case.options.budget(trial.cost) / 10 else None
-
-
-def _exact(case: Case, bench: Bench, trial: Trial, bound: float) -> Result | None:
-    strata = enumerable(case, trial)
-    if strata is None or (found := enumerate_samples(case, bench, trial, strata)) is None:
-        return None
-    mean = float(found.mass @ found.quantity)
-    mean = abs(mean) if case.claim.two_sided else mean
-    rounding = mass_rounding(trial.n) * float(found.mass @ np.abs(found.quantity))
-    if not math.isfinite(rounding):
-        raise Failed("the quantity is infinite on some sample")
-    return _result(case, "exact", len(found.mass), bound, (mean, mean, mean), rounding, None)
-
-
-def _result(
-    case: Case,
-    method: str,
-    trials: int,
-    bound: float,
-    limits: tuple[float, ...],
-    rounding: float,
-    needed: Any,
-) -> Result:
-    estimate, lower, upper = limits
+def _result(case: Case, found: Average) -> Result:
+    bound, unit = case.number("bound", case.claim.bound), math.exp(found.log_unit)
+    estimate, lower, upper = (value if math.isinf(value) else value * unit for value in _shown(case, found))
     values = {"bound": bound, "allowed": bound, "estimate": estimate, "lower": lower, "upper": upper}
-    values |= fit(case, [value / bound for value in limits]) if bound > 0 else {}
+    if bound > 0 and not math.isnan(estimate):
+        values |= fit(case, [value / bound for value in (estimate, lower, upper)])
+    values |= found.values | ({"margin": found.margin} if found.margin else {})
+    verdict, detail = _judge(case, found, values)
+    notes = found.notes
+    if verdict == Verdict.SUPPORTED and (gap := max(found.excess, -found.room())) > 0:
+        notes = [*notes, rounding.note(gap * unit)]
+    method = "exact" if found.exact else "monte-carlo"
+    return noted(case.result(verdict, method, values, trials=found.trials, detail=detail), notes)
+
+
+def _judge(case: Case, found: Average, values: dict[str, Any]) -> tuple[Verdict, str]:
     if case.unspecified:
-        verdict, detail = Verdict.VACUOUS, unspecified_detail(case, values)
-    elif lower > bound + rounding:
-        size = f"{'at least ' if lower < upper else ''}{lower:.6g}"
-        verdict, detail = Verdict.REFUTED, f"the expectation is {size}, where the bound is {bound:.6g}"
-    elif upper <= bound + rounding:
-        verdict, detail = Verdict.SUPPORTED, ""
-    elif needed is None:
-        verdict, detail = Verdict.INCONCLUSIVE, "the mean is at its bound, which only enumeration can settle"
-    else:
-        values["trials_needed"] = needed
-        verdict, detail = (
-            Verdict.INCONCLUSIVE,
-            f"about {needed:.2g} trials would settle it (--trials, or --profile deep)",
-        )
-    return case.result(verdict, method, values, trials=trials, detail=detail)
+        return Verdict.VACUOUS, unspecified_detail(case, values)
+    if found.doubt is not None:
+        return Verdict.INCONCLUSIVE, found.doubt
+    if found.refuted():
+        return Verdict.REFUTED, _refutation(case, found)
+    if found.supported():
+        return Verdict.SUPPORTED, "" if found.supported(margin=False) else to_within(found.margin)
+    spread = spread_of(case)
+    if math.isinf(spread.width) and not spread.by_variance:
+        detail = f"the mean of {found.trials:,} trials is {found.centre:.4g}, but "
+        if spread.end is None or found.needed is None:
+            return Verdict.INCONCLUSIVE, detail + (UNBOUNDED if spread.end is None else ONE_END)
+    tight = case.claim.equals is not None and not found.margin
+    near = abs(found.centre - spread.target) <= (values["upper"] - values["lower"]) / 4
+    return Verdict.INCONCLUSIVE, undecided(values, None if tight and near else found.needed, found.margin)
+
+
+def _refutation(case: Case, found: Average) -> str:
+    (estimate, lower, upper), bound = _shown(case, found), found.allowed[1]
+    if found.exact and math.isinf(estimate):
+        return "the quantity is infinite on some sample"
+    size, stated = apart(lower if lower > bound else upper, bound, 6)
+    hedge = "" if lower == upper else "at least " if lower > bound else "at most "
+    claimed = f"the bound is {stated}" if case.claim.equals is None else f"{stated} is claimed"
+    units = f", in units of exp({found.log_unit})" if found.log_unit else ""
+    return f"the expectation is {hedge}{size}, where {claimed}{units}"

@@ -1,40 +1,33 @@
-"""Checking that a failure is rare: enumerate the likeliest samples, and sample the rest."""
+"""The claim that a failure is rare: enumerate the likeliest samples, and sample the rest."""
 
-import itertools
 import math
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
+from rvtheory._base.errors import UsageError
 from rvtheory._base.text import numeral
 from rvtheory._kinds.kind import Decorator, keywords_only
-from rvtheory._kinds.sampled import ENUMERATED, FailureRate, Search
+from rvtheory._kinds.remarks import ENUMERATED, apart, apart_from_logs, noted, to_within, undecided
+from rvtheory._kinds.sampled import FailureRate, Search, budget, limit_of
 from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._model.result import Result, Verdict
-from rvtheory._sampling.confidence import trials_needed
+from rvtheory._sampling import rounding
+from rvtheory._sampling.chances import Finding, find_chance
+from rvtheory._sampling.confidence import RateTest, trials_needed
 from rvtheory._sampling.fit import fit, unspecified_detail
-from rvtheory._sampling.loops import (
-    LONGEST_SHOWN,
-    Tally,
-    accumulate,
-    enumerate_samples,
-    order_matters,
-    redraw,
-    strata_of,
-)
-from rvtheory._sampling.measure import Floats, fixed_bound, shares, trial_of
-from rvtheory._sampling.strata import Strata, mass_rounding
-from rvtheory._sampling.tail import Tail, histogram
-from rvtheory._sampling.trials import Outputs, Trial
+from rvtheory._sampling.importance import find_weighted, weight_cap
+from rvtheory._sampling.measure import fixed_bound
+from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.proposal import is_weighted, proposed
+from rvtheory._sampling.split import split_strata
+from rvtheory._sampling.strata import log_sum
+from rvtheory._sampling.tail import Tail
+from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
 
-# With no failure, support takes about this many trials divided by the allowed rate.
-SUPPORT_TRIALS = 17
-FIT_TRIALS = 400
 DELTA = sp.Symbol(names.LEVEL)
 
 
@@ -43,163 +36,161 @@ def high_probability(
     *,
     bound: Any = None,
     probability: Any = DELTA,
+    at_least: Any = None,
+    margin: float | None = None,
     ceiling: Any = None,
     strict: bool = False,
     batched: bool = False,
     ignores_order: bool = False,
+    proposal: Any = None,
+    weight: Any = None,
+    weight_ceiling: Any = None,
     search: Search = True,
     distribution_free: bool = False,
     **shared: Any,
 ) -> Decorator:
     """The quantity exceeds `bound` with at most this `probability`, by default the symbol `delta`.
 
+    at_least: in place of `probability`, for a lower bound: it exceeds `bound` at least this often.
+    margin: for a claim that is tight by design. It is supported once it is shown to hold to within this
+        share of the probability, and refuted as without it.
     ceiling: the most that the quantity can be; a bound at or above it is vacuous.
     strict: reaching the bound counts as a failure too.
     batched: `x` has a leading axis of trials, and the function returns one value a trial.
     ignores_order: the function gives the same for any order of `x`, if its subjects do.
+    proposal: a law under which failures are common, or a function of the instance's values that returns one.
+        `x` is drawn from it, and each trial is weighted by its likelihood ratio.
+    weight: that ratio, in the names that the function returns, if it draws from a proposal itself.
+    weight_ceiling: the most that the ratio can be on a failing trial. Support needs it.
     search: whether `--search` may vary the law, `n` and `delta`; or {parameter: (low, high)}, to vary
         those parameters as well.
+    distribution_free: it holds for every law that meets the assumptions, so `--search` varies the law even
+        if the claim never names it.
     """
-    own = {"ceiling": ceiling, "strict": strict, "batched": batched, "ignores_order": ignores_order}
-    own["distribution_free"] = distribution_free
-    return HighProbability.decorator(shared, bound=bound, probability=probability, search=search, **own)
+    if at_least is not None and probability is not DELTA:
+        raise UsageError("give probability= for an upper bound or at_least= for a lower one, not both")
+    if proposal is not None and weight is not None:
+        raise UsageError("give proposal= or weight=, not both: with a proposal the weights are worked out")
+    if weight_ceiling is not None and proposal is None and weight is None:
+        raise UsageError("weight_ceiling= bounds the weights of proposal= or weight=; give one of those")
+    own = {"bound": bound, "probability": probability, "at_least": at_least, "margin": margin}
+    own |= {"ceiling": ceiling, "strict": strict, "batched": batched, "ignores_order": ignores_order}
+    own |= {"proposal": proposal, "weight": weight, "weight_ceiling": weight_ceiling}
+    return HighProbability.decorator(shared, search=search, distribution_free=distribution_free, **own)
 
 
 class HighProbability(FailureRate):
     name = "high-probability"
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
-        return [_check(case, bench)]
+        trial, find = trial_of(case), find_weighted if is_weighted(case) else find_chance
+        return [_result(case, find(case, bench, trial, limit_of(case), budget(case, trial)))]
+
+    def trial(self, case: Case) -> Trial:
+        return proposed(case, trial_of(case))
 
     def power(self, case: Case) -> str:
-        allowed, sampled = allowed_rate(case), super().power(case)
-        if (parts := split_strata(case, trial_of(case), allowed)) is None:
+        limit, sampled = limit_of(case), super().power(case)
+        if is_weighted(case):
+            cap, trials = weight_cap(case, limit), self.most_trials(case)
+            rate = cap * RateTest(min(limit.value / cap, 1), case.options.alpha).detectable(trials)
+            stated = case.claim.weight_ceiling is not None
+            return (
+                f"weighs its trials, and tells a probability of {numeral(rate)} from {numeral(limit.value)} "
+                f"within {trials:,} of them, {'as' if stated else 'if'} the weights of failures are at most "
+                f"{numeral(cap)}{'' if stated else '; an upper limit needs weight_ceiling='}"
+            )
+        if (split := split_strata(case, trial_of(case), limit)) is None:
             return sampled
-        if (rest := float(parts[1].mass.sum())) <= 1e-9 * allowed:
+        if limit.relative(rest := log_sum(split[0].log_mass[split[1] :])) <= 1e-9:
             return ENUMERATED + sampled
-        partly = f"enumerates all but {numeral(rest)} of the mass, and samples that"
+        partly = f"enumerates all but {numeral(math.exp(rest))} of the mass, and samples that"
         return f"{partly}; with a random subject it {sampled}"
 
 
-def allowed_rate(case: Case) -> float:
-    allowed = case.number("probability", case.claim.probability)
-    return min(allowed, 0.5) if case.unspecified else allowed
-
-
-def _check(case: Case, bench: Bench) -> Result:
-    trial, allowed = trial_of(case), allowed_rate(case)
-    tail, among, sample = _enumerate(
-        case, bench, trial, Tail(allowed, case.options.alpha, rounding=mass_rounding(trial.n))
-    )
-    exact = among is not None and (tail.too_heavy() or tail.light_enough())
-    if exact and case.unspecified and tail.rest > 1e-3 * allowed:
-        exact = False
-    if not exact and tail.rest > 0:
-        tail, first = _sample(case, bench, trial, tail, among)
-        if sample is None and first is not None and tail.too_heavy():
-            sample = redraw(trial, among, *first)
-    low, high = tail.limits()
-    bound = fixed_bound(case)
-    values = {"bound": bound, "allowed": allowed, "estimate": tail.estimate(), "lower": low, "upper": high}
-    if bound is None or bound > 0:
-        values |= fit(case, tail.quantile(), (tail.estimate(), low, high))
-    else:  # no share can be taken of such a bound, so the slack is that of the probability
-        values["slack"] = tail.estimate() / allowed if allowed else math.nan
-    verdict, detail = _judge(case, tail, values)
-    return case.result(
+def _result(case: Case, found: Finding) -> Result:
+    tail, bound = found.tail, fixed_bound(case)
+    (low, high), allowed, estimate = tail.limits(), tail.limit.value, tail.estimate()
+    values = {"bound": bound, "allowed": allowed, "estimate": estimate, "lower": low, "upper": high}
+    if (bound is None or bound > 0) and not found.weighted and (case.unspecified or not tail.limit.at_least):
+        values |= fit(case, tail.quantile(), (estimate, low, high))
+    else:  # no share of the bound is to be had, so the slack is that of the probability
+        used, given = (allowed, estimate) if tail.limit.at_least else (estimate, allowed)
+        values["slack"] = used / given if given else math.nan
+    values |= found.values | ({"margin": tail.limit.margin} if tail.limit.margin else {})
+    verdict, detail = _judge(case, found, values)
+    refuted, notes = verdict == Verdict.REFUTED, found.notes
+    if verdict == Verdict.SUPPORTED or refuted:
+        notes = [*notes, *_rounding_notes(found, values)]
+    if refuted and values.get("declined"):
+        detail += f"; a subject gave no answer on {values['declined']:,} trials, which count against it"
+    result = case.result(
         verdict,
         "monte-carlo" if tail.trials else "exact",
         values,
         trials=len(tail.shares) + tail.trials,
-        failures=int((tail.shares > 1).sum()) + tail.seen(1),
+        failures=found.failures,
         detail=detail,
-        evidence=_evidence(case, sample) if verdict == Verdict.REFUTED else {},
-        records={"tail": tail.curve()},
+        evidence=_law(case) | found.failing_input() if refuted else {},
+        records={} if found.weighted or tail.limit.at_least else {"tail": tail.curve()},
     )
+    return noted(result, notes)
 
 
-def _evidence(case: Case, sample: Any) -> dict[str, Any]:
+def _law(case: Case) -> dict[str, Any]:
     """What a person needs to check a refutation on paper. A search's find names its law already."""
     law = case.values.get(names.LAW)
-    named = {"law": f"{law!r}, n = {case.values.get(names.SIZE)}"} if isinstance(law, Finite) else {}
-    return ({} if case.recipe.origin == "search" else named) | ({} if sample is None else {"sample": sample})
+    named = isinstance(law, Finite) and case.recipe.origin != "search"
+    return {"law": f"{law!r}, n = {case.values.get(names.SIZE)}"} if named else {}
 
 
-def _judge(case: Case, tail: Tail, values: dict[str, Any]) -> tuple[Verdict, str]:
+def _judge(case: Case, found: Finding, values: dict[str, Any]) -> tuple[Verdict, str]:
+    tail = found.tail
     if case.unspecified:
         return Verdict.VACUOUS, unspecified_detail(case, values)
-    if tail.too_heavy():
-        exactly = values["upper"] - values["lower"] < 1e-6 * values["lower"]
-        rate = f"{'' if exactly else 'at least '}{values['lower']:.4g}"
-        return (
-            Verdict.REFUTED,
-            f"the bound fails with probability {rate}, where {tail.allowed:.4g} is allowed",
-        )
-    if tail.light_enough():
-        return Verdict.SUPPORTED, ""
+    if found.doubt is not None:
+        return Verdict.INCONCLUSIVE, found.doubt
+    if tail.refuted():
+        return Verdict.REFUTED, _refutation(tail)
+    if tail.supported():
+        return Verdict.SUPPORTED, "" if tail.supported(margin=False) else to_within(tail.limit.margin)
     sampled = max(tail.trials, 1)
-    needed = trials_needed(lambda n: tail.too_heavy(1, n / sampled) or tail.light_enough(1, n / sampled))
-    if needed is None:
-        return Verdict.INCONCLUSIVE, "the failure rate is at its limit, which only enumeration can settle"
-    values["trials_needed"] = needed
-    return Verdict.INCONCLUSIVE, f"about {needed:.2g} trials would settle it (--trials, or --profile deep)"
-
-
-def split_strata(case: Case, trial: Trial, allowed: float) -> tuple[Strata, Strata] | None:
-    """The strata to enumerate and those to sample; None where enumeration would not help.
-
-    The split leaves the least work in all, but whatever is cheap is enumerated anyway.
-    """
-    strata = strata_of(case, trial, allowed * 1e-14)
-    if strata is None:
-        return None
-    ordered = order_matters(case)
-    if ordered:
-        strata = strata[np.argsort(-strata.mass / strata.orderings, kind="stable")]
-    work = np.concatenate([[0], np.cumsum(strata.orderings if ordered else np.ones(len(strata)))])
-    rest = np.concatenate([np.cumsum(strata.mass[::-1])[::-1], [0]])
-    total = work + SUPPORT_TRIALS * rest / max(allowed, 1e-300)
-    best = int(np.argmin(np.where(work <= case.options.budget(trial.cost), total, np.inf)))
-    cheap = min(1100 if ordered else 6000, 1e7 / trial.cost)
-    split = max(best, int(np.searchsorted(work, cheap, side="right")) - 1)
-    return None if rest[split] > 0.99 else (strata[:split], strata[split:])
-
-
-def _enumerate(case: Case, bench: Bench, trial: Trial, tail: Tail) -> tuple[Tail, Strata | None, Any]:
-    """The enumerated part, the strata left to sample (None: the whole law), and a sample that fails."""
-    parts = split_strata(case, trial, tail.allowed)
-    if parts is None or (found := enumerate_samples(case, bench, trial, parts[0])) is None:
-        return tail, None, None
-    listed, rest = parts
-    used = shares(case, found.quantity, found.bound)
-    sample = None
-    if (used > 1).any() and trial.n <= LONGEST_SHOWN:
-        likeliest = int(np.argmax(np.where(used > 1, found.mass, -1)))
-        sample = trial.law.atoms[
-            next(itertools.islice(listed.samples(order_matters(case)), likeliest, None))[0]
-        ]
-    tail = replace(tail, shares=used, mass=found.mass, rest=float(rest.mass.sum()), unseen=rest.dropped)
-    return tail, rest, sample
-
-
-def _sample(case: Case, bench: Bench, trial: Trial, tail: Tail, among: Strata | None) -> tuple[Tail, Any]:
-    """The tail with its sampled part, and the place of the first failure."""
-
-    def add(tally: Tally, _: Outputs, quantity: Floats, bound: Floats) -> Tally:
-        used, first = shares(case, quantity, bound), tally["first"]
-        if first is None and (used > 1).any():
-            first = [tally["chunks"], len(used), int(np.argmax(used > 1))]
-        return {"counts": tally["counts"] + histogram(used), "first": first}
-
-    def settled(tally: Tally) -> bool:
-        now = replace(tail, counts=tally["counts"])
+    needed = trials_needed(lambda n: tail.refuted(n / sampled) or tail.supported(n / sampled))
+    if tail.limit.log_rare == -math.inf:
         return (
-            case.options.trials is None and not case.unspecified and (now.too_heavy() or now.light_enough())
+            Verdict.INCONCLUSIVE,
+            "no exception was seen, but no sample shows that there is none; see for_all",
         )
+    remedy = "on a finite law it can be enumerated, and otherwise proposal= makes it common"
+    if needed is None and not 0 < tail.seen() < tail.trials:
+        return Verdict.INCONCLUSIVE, f"the event was never seen, and is too rare for plain sampling; {remedy}"
+    return Verdict.INCONCLUSIVE, undecided(values, needed, tail.limit.margin)
 
-    total = case.options.budget(trial.cost)
-    if case.unspecified:
-        total = min(total, math.ceil(FIT_TRIALS / max(tail.allowed, 1e-300)))
-    start = {"counts": tail.counts, "first": None}
-    tally = accumulate(case, bench, trial, case.options.trials or total, start, add, settled, among)
-    return replace(tail, counts=tally["counts"]), tally["first"]
+
+def _refutation(tail: Tail) -> str:
+    """In terms of the side that shows the difference."""
+    limit, (low, high) = tail.limit, tail.rare_limits()
+    shown, caps, of_exceeding = low if limit.caps_rare else high, limit.caps_rare, not limit.flipped
+    rate, stated = apart_from_logs(shown, limit.log_rare)
+    if limit.flipped and limit.value < 0.999:
+        (rate, stated), caps, of_exceeding = apart(-math.expm1(shown), limit.value), not caps, True
+    hedge = "" if low == high or high - low < 1e-6 else "at least " if caps else "at most "
+    events = ("is kept", "is exceeded") if limit.at_least else ("holds", "fails")
+    claimed = f"{stated} is allowed" if caps else f"at least {stated} is claimed"
+    return f"the bound {events[of_exceeding]} with probability {hedge}{rate}, where {claimed}"
+
+
+def _rounding_notes(found: Finding, values: dict[str, Any]) -> list[str]:
+    """Say so if the numbers as computed would not have given the verdict."""
+    tail, computed = found.tail, found.as_computed
+    if (computed.refuted(), computed.supported() and not computed.refuted()) == (
+        tail.refuted(),
+        not tail.refuted(),
+    ):
+        return []
+    # A probability that ties with its limit is computed no better than to its last digit.
+    return [
+        rounding.note(
+            found.forgiven or abs(values["estimate"] - values["allowed"]) or math.ulp(values["allowed"])
+        )
+    ]

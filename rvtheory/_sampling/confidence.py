@@ -19,7 +19,8 @@ class RateTest:
     """A failure rate against the limit `allowed`, by a mixture likelihood ratio and Ville's inequality.
 
     Half of the mixture is Jeffreys' prior, which finds gross faults quickly. The other half has its mean at
-    about the limit, which makes support cheaper when the limit is small.
+    about the limit, which makes support cheaper when the limit is small. A trial may also count as a
+    fraction of a failure: by convexity, no law on [0, 1] gives more evidence than a coin of the same mean.
     """
 
     allowed: float
@@ -51,7 +52,7 @@ class RateTest:
             return True
         return failures < rate * trials and self.evidence(failures, trials, rate) >= -math.log(self.beta)
 
-    def limits(self, failures: int, trials: int) -> tuple[float, float]:
+    def limits(self, failures: float, trials: int) -> tuple[float, float]:
         low = _boundary(lambda rate: not self.above(failures, trials, rate))[0] if failures else 0.0
         return low, _boundary(lambda rate: self.below(failures, trials, rate))[1]
 

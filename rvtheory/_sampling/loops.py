@@ -1,66 +1,43 @@
-"""The loops that the probabilistic checks share: chunk after chunk of draws, or every sample in turn."""
+"""The loop that the probabilistic checks share: chunk after chunk, folded in order into a tally."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rvtheory._model import names
+from rvtheory._base.errors import Failed
 from rvtheory._model.case import Case
-from rvtheory._model.laws import Finite
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
-from rvtheory._sampling.strata import Rows, Strata, stratify
-from rvtheory._sampling.trials import NotRepeatable, Outputs, Trial, chunks, generator, on_draws, on_rows
+from rvtheory._sampling.pieces import Chunk, Piece, advance
+from rvtheory._sampling.strata import Rows
+from rvtheory._sampling.trials import Outputs, Trial, chunks, evaluating, joined
 from rvtheory._workers.bench import Bench
 from rvtheory._workers.pool import Parcel
 
 Tally = dict[str, Any]
-LONGEST_SHOWN = 5000
+DRAWS = "draws"
 MOST_BUNDLED = 6
-
-
-def strata_of(case: Case, trial: Trial, negligible: float) -> Strata | None:
-    """The strata of the case's samples, if they can be enumerated. `--trials` asks for plain sampling."""
-    if case.options.trials is None and names.SAMPLE in trial.asks and isinstance(trial.law, Finite):
-        return stratify(trial.law, trial.n, negligible)
-    return None
-
-
-def order_matters(case: Case) -> bool:
-    return not (case.claim.ignores_order and all(s.ignores_order for s in case.subjects.values()))
+# The quantities of this many first chunks are kept, to test that the trials are independent.
+EARLY_CHUNKS = 8
 
 
 @dataclass(frozen=True)
-class Enumerated:
+class Batch:
+    """The trials of one chunk. A NaN quantity is a trial that its subject was free to decline."""
+
+    case: Case
+    trial: Trial
+    chunk: Chunk
+    outputs: Outputs
     quantity: Floats
     bound: Floats
-    mass: Floats
-
-
-def enumerate_samples(case: Case, bench: Bench, trial: Trial, strata: Strata) -> Enumerated | None:
-    """Evaluate every sample of the strata; None if the function turns out to be random."""
-    samples = strata.samples(order_matters(case))
-    masses: list[float] = []
-
-    def jobs() -> Iterator[tuple[int, Rows, bool, bool]]:
-        for index, size in enumerate(chunks(2**62, trial.cost)):
-            if not (batch := list(itertools.islice(samples, size))):
-                return
-            masses.extend(mass for _, mass in batch)
-            yield index, np.array([row for row, _ in batch]), True, not order_matters(case)
-
-    bound = fixed_bound(case)
-    try:
-        with closing(bench.map(on_rows, Parcel(trial, case.title), jobs())) as results:
-            parts = [measure(case, outputs, bound) for outputs in results]
-    except NotRepeatable:
-        return None
-    return Enumerated(
-        np.concatenate([q for q, _ in parts]), np.concatenate([b for _, b in parts]), np.array(masses)
-    )
+    drew: bool
+    size_of_x: float
+    submit: Callable[..., Any]  # runs task(trial, *arguments) where the trials ran
 
 
 def accumulate(
@@ -69,50 +46,109 @@ def accumulate(
     trial: Trial,
     total: int,
     start: Tally,
-    add: Callable[[Tally, Outputs, Floats, Floats], Tally],
-    settled: Callable[[Tally], bool],
-    among: Strata | None = None,
+    add: Callable[[Tally, Batch], Tally],
+    settled: Callable[[Tally], bool] = lambda _: False,
+    stage: str = DRAWS,
+    rows: Iterable[Rows] | None = None,
 ) -> Tally:
     """Fold chunks into a tally, in order, until it is `settled` or has `total` trials.
 
-    `add` returns the entries that change. With `among`, the samples are drawn from those strata alone.
+    `add` returns the entries that change. Each `stage` of a check has its own tally in the checkpoint.
+    `rows` gives the samples of each of `chunks(total, trial.cost)`, in place of draws.
     """
-    key, bound = case.recipe.key, fixed_bound(case)
-    tally = bench.checkpoint.tallies.get(key, {"chunks": 0, "trials": 0, **start})
+    key, bound, parcel = case.recipe.key, fixed_bound(case), Parcel(trial, case.title)
+    stages = bench.checkpoint.tallies.get(key, {}).get("stages", {})
+    earlier = sum(stages[name]["trials"] for name in itertools.takewhile(stage.__ne__, stages))
+    tally = stages.get(stage, {"chunks": 0, "trials": 0, "begun": {}, "early": [], **start})
     if tally["trials"] and settled(tally):
         return tally
-    jobs = itertools.islice(enumerate(chunks(total, trial.cost)), tally["chunks"], None)
-    parcel = Parcel(trial, case.title)
-    if among is None:
-        pending = bench.map(on_draws, parcel, _bundles(jobs), bench.sharing.get(key))
-    else:
-        pending = bench.map(on_rows, parcel, ((i, _rows(trial, among, i, size), False) for i, size in jobs))
-    with closing(pending) as results:
-        for outputs in itertools.chain.from_iterable(results) if among is None else results:
-            quantity, limit = measure(case, outputs, bound)
-            counted = {"chunks": tally["chunks"] + 1, "trials": tally["trials"] + len(quantity)}
-            tally = tally | add(tally, outputs, quantity, limit) | counted
-            bench.checkpoint.advance(key, tally)
-            bench.progress(case.title, tally["trials"], total)
-            if settled(tally):
-                break
+
+    def save(**changes: Any) -> None:
+        nonlocal tally
+        tally = tally | changes
+        done = tally["trials"] + sum(part["done"] for part in tally["begun"].values())
+        bench.checkpoint.advance(key, {"trials": earlier + done, "stages": stages | {stage: tally}})
+        bench.progress(case.title, done, total)
+
+    def submit(task: Callable[..., Any], *arguments: Any) -> Any:
+        [answer] = bench.map(task, parcel, [arguments])
+        return answer
+
+    sizes = zip(chunks(total, trial.cost), itertools.repeat(None) if rows is None else rows, strict=False)
+    jobs = (Chunk(i, *size) for i, size in itertools.islice(enumerate(sizes), tally["chunks"], None))
+    share = bench.sharing.get(key) if stage == DRAWS and rows is None else None
+    save()
+    try:
+        with closing(_finished(bench, parcel, jobs, share, dict(tally["begun"]), save)) as finished:
+            for chunk, part, begun in finished:
+                quantity, limit = measure(case, part["outputs"], bound)
+                found = (part["outputs"], quantity, limit, part["drew"], part["size_of_x"])
+                changes = add(tally, Batch(case, trial, chunk, *found, submit))
+                early = [*tally["early"], np.array(quantity)][:EARLY_CHUNKS]
+                counted = {"chunks": chunk.index + 1, "trials": tally["trials"] + chunk.size}
+                save(**changes, **counted, begun=begun, early=early)
+                if settled(tally):
+                    break
+    except Failed as failed:
+        raise replace(failed, trials=earlier + tally["trials"] + failed.trials) from None
     return tally
 
 
-def _bundles(jobs: Iterator[tuple[int, int]]) -> Iterator[tuple[tuple[int, int], ...]]:
-    """Later chunks travel several to a task, so that in a long check workers seldom wait for the next."""
-    for first in jobs:
-        yield first, *itertools.islice(jobs, min(first[0] // 16, MOST_BUNDLED - 1))
+def _finished(
+    bench: Bench,
+    parcel: Parcel,
+    jobs: Iterator[Chunk],
+    share: Hashable,
+    begun: dict[int, Tally],
+    save: Callable[..., None],
+) -> Generator[tuple[Chunk, Tally, dict[int, Tally]], None, None]:
+    """Each chunk in order, with what came of it, and with the work so far on the later ones."""
+    started: dict[int, Chunk] = {}
+    errors: dict[int, Exception] = {}
+    unfinished: deque[int] = deque()
+
+    def resumed(index: int) -> Chunk:
+        part = begun.get(index, {"done": 0, "position": ()})
+        return replace(started[index], done=part["done"], position=part["position"])
+
+    def tasks() -> Iterator[tuple[Chunk, ...]]:
+        """Later chunks travel several to a task, so that in a long check workers seldom wait for the next."""
+        while unfinished or (not errors and (first := next(jobs, None))):
+            if unfinished:
+                yield (resumed(unfinished.popleft()),)
+            elif first:
+                more = min(first.index // 16, MOST_BUNDLED - 1) if first.rows is None else 0
+                bundle = {chunk.index: chunk for chunk in (first, *itertools.islice(jobs, more))}
+                started.update(bundle)
+                yield tuple(chunk for chunk in map(resumed, bundle) if chunk.done < chunk.size)
+
+    while True:
+        with closing(bench.map(advance, parcel, tasks(), share)) as results:
+            for pieces in results:
+                for piece in pieces:
+                    if piece.error is not None:
+                        errors[piece.index] = piece.error
+                    elif piece.done < started[piece.index].size:
+                        unfinished.append(piece.index)
+                    if piece.outputs is not None:
+                        with evaluating(parcel.title):
+                            begun[piece.index] = _extended(begun.get(piece.index), piece)
+                while started and resumed(head := min(started)).done == started[head].size:
+                    yield started.pop(head), begun.pop(head), dict(begun)
+                if started and min(started) in errors:
+                    raise errors[min(started)]
+                if begun:
+                    save(begun=dict(begun))
+        if not unfinished:
+            return
 
 
-def redraw(trial: Trial, among: Strata | None, chunk: int, size: int, index: int) -> Any:
-    """The sample of one trial again, for a witness."""
-    if names.SAMPLE not in trial.asks or trial.n > LONGEST_SHOWN:
-        return None
-    if among is not None:
-        return trial.law.atoms[_rows(trial, among, chunk, size)[index]]
-    return trial.draw(generator(trial.key, chunk), size)[index]
-
-
-def _rows(trial: Trial, among: Strata, chunk: int, size: int) -> Rows:
-    return among.draw(generator(trial.key, chunk).spawn(1)[0], size)
+def _extended(part: Tally | None, piece: Piece) -> Tally:
+    assert piece.outputs is not None
+    return {
+        "done": piece.done,
+        "position": piece.position,
+        "outputs": piece.outputs if part is None else joined([part["outputs"], piece.outputs]),
+        "drew": piece.drew or (part is not None and part["drew"]),
+        "size_of_x": piece.size_of_x,
+    }

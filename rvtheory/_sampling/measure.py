@@ -1,9 +1,8 @@
-"""From a case to its trials, and from their outputs to the quantity and its bound."""
+"""From a trial's outputs to the quantity and its bound."""
 
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,46 +13,11 @@ from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names
 from rvtheory._model.assumptions import facts_of
 from rvtheory._model.case import Case
-from rvtheory._model.subject import keywords
-from rvtheory._sampling.trials import Trial, stream_key
 
 Floats = NDArray[np.float64]
 
 # A value within this share of the bound is taken to equal it: both sides are rounded.
 ROUNDING = 1e-12
-MOST_PER_TRIAL = 1e8
-MOST_IN_ALL = 1e13
-
-
-def trial_of(case: Case) -> Trial:
-    claim, recipe, values = case.claim, case.recipe, case.values
-    asks = frozenset(keywords(claim.function).keys() & names.DRAWN)
-    if names.SAMPLE in asks and names.LAW not in values:
-        raise UsageError(f"{case.title}: the function takes x, so it needs a law: Instance(name, law, n=...)")
-    if names.SAMPLE in asks and not formula.is_number(values.get(names.SIZE)):
-        raise case.missing(names.SIZE)
-    size = values.get(names.SIZE)
-    n = int(size) if isinstance(size, Integral) and int(size) > 0 else 1
-    cost = max(1, int(values.get(names.COST) or n))
-    if cost > MOST_PER_TRIAL:
-        raise UsageError(
-            f"{case.title}: one trial would hold {cost:.3g} numbers ({cost * 8 / 2**30:.3g} GiB), and "
-            "the limit "
-            f"is {MOST_PER_TRIAL:.0e}; lower n or d"
-        )
-    if (total := cost * (case.options.trials or 1)) > MOST_IN_ALL or (case.options.trials or 1) > 1e10:
-        raise UsageError(
-            f"{case.title}: {case.options.trials:.3g} trials would draw {total:.3g} numbers (about "
-            f"{total / 1e8 / 3600:.3g} core hours), and the limits are 1e+10 trials and {MOST_IN_ALL:.0e} "
-            "numbers; lower --trials"
-        )
-    # The stream follows the function, not the claim, so that restated claims can share their trials.
-    name = getattr(claim.function, "__qualname__", "")
-    key = stream_key(case.options.seed, name, recipe.instance.name, recipe.stream)
-    arguments = case.arguments(claim.function, *names.DRAWN)
-    return Trial(
-        case.title, claim.function, arguments, asks, claim.batched, values.get(names.LAW), n, cost, key
-    )
 
 
 def fixed_bound(case: Case) -> float | None:
@@ -81,7 +45,8 @@ def measure(
         return quantities, limits
     if case.may_decline:
         return np.where(lacking, math.nan, quantities), np.where(lacking, math.nan, limits)
-    raise Failed(f"the {'quantity' if np.isnan(quantities).any() else 'bound'} came out as NaN")
+    side = "quantity" if np.isnan(quantities).any() else "bound"
+    raise Failed(f"the {side} came out as NaN", trials=int(np.argmax(lacking)) + 1)
 
 
 def written_out(

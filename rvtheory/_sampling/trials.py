@@ -1,36 +1,36 @@
-"""Running a claim's function on a chunk of trials. This is what workers are sent: seeds, not data."""
+"""One trial of a claim, and the random streams that feed it. Workers are sent seeds, not data."""
 
 import hashlib
 import itertools
 import math
-import pickle
-import warnings
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rvtheory._base.errors import Failed, Hang, SubjectFailure, UsageError, describe
-from rvtheory._model import names
+from rvtheory._base import guard
+from rvtheory._base.errors import Failed, Hang, Stopped, SubjectFailure, UsageError, describe
+from rvtheory._model import names, returns
+from rvtheory._model.subject import is_hypothesis_signal, is_refusal
+from rvtheory._sampling.global_generators import seed_globals
 
 Outputs = dict[str, NDArray[np.float64]]
 CHUNK_NUMBERS = 2**21
-REPEATS = 6
-
-
-class NotRepeatable(Exception):
-    """The function is random, or minds an order that it was said to ignore: it cannot be enumerated."""
+LARGEST_CHUNK = 1024
+# The output that holds a trial's likelihood ratio under a proposal law. No claim can return this name.
+RATIO = "likelihood ratio"
 
 
 @contextmanager
 def evaluating(title: str) -> Iterator[None]:
     """Tell a failure of the code under test from a mistake in the claim."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     except (SubjectFailure, Hang) as error:
         raise Failed(" ".join(error.message.split()), error.inputs, isinstance(error, Hang)) from None
     except AssertionError as error:
@@ -39,8 +39,10 @@ def evaluating(title: str) -> Iterator[None]:
         raise UsageError(f"{title}: {error}") from None
     except MemoryError:
         raise UsageError(f"{title}: out of memory; use a smaller instance") from None
-    except (Exception, SystemExit) as error:
-        if type(error).__module__.startswith("hypothesis"):
+    except (KeyboardInterrupt, Stopped):
+        raise
+    except BaseException as error:
+        if is_hypothesis_signal(error):
             raise
         raise UsageError(
             f"{title}: the claim's own function raised {describe(error)}; mend it, or list the code under "
@@ -58,8 +60,8 @@ def generator(key: tuple[int, int], chunk: int) -> np.random.Generator:
 
 def chunks(total: int, cost: int) -> Iterator[int]:
     """Chunk sizes. They start small, so that a gross fault costs little, and depend on the instance alone."""
-    largest = max(1, min(1024, CHUNK_NUMBERS // cost))
-    for size in itertools.chain([32, 32, 64, 128, 256, 256, 512], itertools.repeat(1024)):
+    largest = max(1, min(LARGEST_CHUNK, CHUNK_NUMBERS // cost))
+    for size in itertools.chain([32, 32, 64, 128, 256, 256, 512], itertools.repeat(LARGEST_CHUNK)):
         if total <= 0:
             return
         yield min(size, largest, total)
@@ -79,6 +81,10 @@ class Trial:
     n: int
     cost: int
     key: tuple[int, int]
+    batch: int = LARGEST_CHUNK  # the most trials in one call, if it is batched
+    log_ratio: Callable[[Any], Any] | None = None  # of each sample, where `law` is a proposal
+    # Not empty once the function is known to use a global generator. That saves time and changes no result.
+    uses_globals: set[bool] = field(default_factory=set)
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         if names.SAMPLE not in self.asks:
@@ -92,70 +98,64 @@ class Trial:
             )
         return x
 
-    def call(self, x: Any, size: int, rng: np.random.Generator) -> Outputs:
-        """Named outputs, each with one entry a trial."""
+    def call(
+        self,
+        x: Any,
+        trials: range,
+        rng: np.random.Generator,
+        deadline: float = math.inf,
+        global_seed: tuple[int, ...] | None = None,
+    ) -> Outputs:
+        """Named outputs, with one entry for each of these rows of `x` that is begun before the `deadline`.
 
-        def once(x: Any, size: int) -> dict[str, Any]:
-            offered = {names.SAMPLE: x, names.RNG: rng, names.TRIALS: size}
-            return named(self.function(**self.arguments, **{name: offered[name] for name in self.asks}))
-
-        with evaluating(self.title):
-            if self.batched:
-                outputs = once(x, size)
-            else:
-                each = [once(None if x is None else x[i], 1) for i in range(size)]
-                outputs = {name: [one.get(name) for one in each] for name in each[0]}
-            return {name: self._column(name, value, size) for name, value in outputs.items()}
-
-    def _column(self, name: str, value: Any, size: int) -> NDArray[np.float64]:
-        kind = np.asarray(value, dtype=None if self.batched else object)
-        if name == names.VALUE and kind.size and isinstance(kind.flat[0], bool | np.bool_ | complex):
-            raise UsageError(
-                f"the function returned {kind.flat[0]}; return the quantity itself, as a real number, not "
-                "whether it is within the bound (for the indicator of an event, multiply it by 1.0)"
-            )
+        With a `global_seed`, the global generators are seeded afresh before each call.
+        """
+        offered = {names.RNG: rng, names.TRIALS: 1}
+        given = {name: value for name, value in offered.items() if name in self.asks}
+        function = partial(self.function, **self.arguments, **given)
+        step = self.batch if self.batched else 1
+        answers: list[Any] = []
+        clock = time.monotonic
         try:
-            column = np.asarray(value, dtype=float)
-        except (TypeError, ValueError):
-            raise UsageError(f"the function must return numbers of one shape, but {name!r} is not") from None
-        if column.ndim == 0 and name != names.VALUE:
-            return np.full(size, column)
-        if column.shape[:1] != (size,):
+            with evaluating(self.title):
+                for i in trials[::step]:
+                    if global_seed is not None:
+                        seed_globals(*global_seed, i)
+                    if self.batched:
+                        answers.append(self._batch(function, x, range(i, min(i + step, trials.stop))))
+                    else:
+                        try:
+                            answers.append(function() if x is None else function(x=x[i]))
+                        except Exception as error:
+                            if not is_refusal(error):
+                                raise
+                            answers.append(returns.DECLINED)
+                    if clock() > deadline:
+                        break
+                return joined(answers) if self.batched else returns.of_trials(answers)
+        except Failed as failed:
+            raise replace(failed, trials=min(trials.start + (len(answers) + 1) * step, trials.stop)) from None
+        except UsageError:
+            raise
+        except Exception as error:  # Hypothesis's own, which only a for-all claim can act on
             raise UsageError(
-                f"the function returned shape {column.shape} for {size} trials; with batched=True it must "
-                "return one value a trial, so reduce x with axis=1"
-            )
-        return column
+                f"{self.title}: the function raised {describe(error)}; Hypothesis works only in for_all"
+            ) from None
+
+    def _batch(self, function: Callable[..., Any], x: Any, trials: range) -> Outputs:
+        def on(size: int, **changed: Any) -> Any:
+            given = {names.TRIALS: size, **changed}
+            given |= {} if x is None else {names.SAMPLE: x[trials.start : trials.start + size]}
+            return function(**{name: value for name, value in given.items() if name in self.asks})
+
+        with guard.batch_of(len(trials)):
+            return returns.of_batch(on(len(trials)), len(trials), lambda: on(1, rng=np.random.default_rng(0)))
 
 
-def named(answer: Any) -> dict[str, Any]:
-    if answer is None:
-        raise UsageError("the function returned None; return the quantity that the bound limits")
-    return dict(answer) if isinstance(answer, Mapping) else {names.VALUE: answer}
-
-
-def on_draws(trial: Trial, *chunks: tuple[int, int]) -> list[Outputs]:
-    """Run each chunk, given by its index and its size."""
-    streams = ((generator(trial.key, index), size) for index, size in chunks)
-    return [trial.call(trial.draw(rng, size), size, rng) for rng, size in streams]
-
-
-def on_rows(trial: Trial, chunk: int, rows: Any, exact: bool, any_order: bool = False) -> Outputs:
-    """Run on given samples of a finite law.
-
-    For an `exact` answer some are run again, shuffled if they stand for `any_order`, and must agree.
-    """
-    rng = generator(trial.key, chunk)
-    before = pickle.dumps(rng)
-    outputs = trial.call(trial.law.atoms[rows], len(rows), rng)
-    if exact:
-        some = slice(None, None, math.ceil(len(rows) / REPEATS))
-        twins = generator(trial.key, chunk).permuted(rows[some], axis=1) if any_order else rows[some]
-        again = trial.call(trial.law.atoms[twins], len(twins), rng)
-        # Batches of other sizes may round differently.
-        same = all(
-            np.allclose(v[some], again[k], 1e-9, 1e-12 * np.abs(v).max(), True) for k, v in outputs.items()
-        )
-        if not same or pickle.dumps(rng) != before:
-            raise NotRepeatable
-    return outputs
+def joined(parts: list[Outputs]) -> Outputs:
+    """The outputs of one run of trials after another."""
+    if len(parts) == 1:
+        return parts[0]
+    if len({tuple(sorted((name, v.shape[1:]) for name, v in part.items())) for part in parts}) > 1:
+        raise UsageError("the function must return the same names and shapes on every trial")
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

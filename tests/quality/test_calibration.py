@@ -4,6 +4,7 @@ import itertools
 import math
 from bisect import bisect_left
 
+import mpmath
 import numpy as np
 import pytest
 import sympy as sp
@@ -11,7 +12,10 @@ from scipy import stats
 
 import rvtheory as rv
 from rvtheory._sampling.confidence import GROUPS, RateTest, bounded_radius, group_median, variance_radius
-from rvtheory._sampling.strata import stratify
+from rvtheory._sampling.independence import _clusters, _repeats
+from rvtheory._sampling.means import Spread
+from rvtheory._sampling.strata import mass_rounding, stratify
+from rvtheory._sampling.tail import Limit, Tail, histogram
 from rvtheory._sampling.trials import chunks
 
 
@@ -89,14 +93,14 @@ def test_the_group_median_holds_its_level_on_the_law_that_is_worst_for_chebyshev
 
 def test_strata_against_the_multinomial_and_every_sequence():
     law = rv.Finite([0, 1, 2], [0.2, 0.5, 0.3])
-    strata = stratify(law, 5, 0)
+    strata = stratify(law, 5, -math.inf)
     assert strata.mass == pytest.approx(stats.multinomial.pmf(strata.counts, 5, law.weights), rel=1e-12)
-    listed = {tuple(row): mass for row, mass in strata.samples(True)}
+    listed = dict(zip(map(tuple, strata.samples(True)), np.exp(strata.log_masses(True)), strict=True))
     assert listed == pytest.approx(
         {row: law.weights[list(row)].prod() for row in itertools.product(range(3), repeat=5)}
     )
-    pruned = stratify(law, 60, 1e-6)
-    assert pruned.dropped == pytest.approx(1 - pruned.mass.sum(), rel=1e-6)
+    pruned = stratify(law, 60, math.log(1e-6))
+    assert math.exp(pruned.log_dropped) == pytest.approx(1 - pruned.mass.sum(), rel=1e-6)
 
 
 def coin_claim(function, p, n, allowed, **keywords):
@@ -150,3 +154,72 @@ def test_expectations_around_a_known_mean(spread, bound, verdict):
     result = one(rv.expectation(bound=bound, instances=instances, batched=True, **spread)(lambda x: x[:, 0]))
     assert result.verdict == verdict
     assert result.values["lower"] < 0.5 < result.values["upper"] < math.inf
+
+
+@pytest.mark.parametrize(("weight", "n"), [(0.5, 3), (0.3, 1000), (1e-12, 50), (0.02, 200_000)])
+def test_the_stated_rounding_covers_the_strata_against_mpmath(weight, n):
+    law = rv.Finite([0, 1], [1 - weight, weight])
+    strata = stratify(law, n, -700)
+    strata = strata[:: math.ceil(len(strata) / 40)]
+    with mpmath.workdps(50):
+        p = mpmath.mpf(str(weight))
+        for (_, k), log_mass in zip(strata.counts.tolist(), strata.log_mass, strict=True):
+            truth = mpmath.log(mpmath.binomial(n, k) * p**k * (1 - p) ** (n - k))
+            assert abs(truth - log_mass) <= mass_rounding(law, n, log_mass)
+
+
+@pytest.mark.parametrize("at_least", [False, True])
+@pytest.mark.parametrize("value", [0.1, 0.9])
+def test_a_margin_keeps_both_error_rates_in_either_direction(value, at_least):
+    limit = Limit(value, math.log(0.1), at_least, margin=0.2)
+    rare_at_margin = 0.1 * 1.2 if limit.caps_rare else 0.1 / 1.2
+
+    def tail(rare, trials):
+        over = trials - rare if limit.flipped else rare
+        counts = over * histogram(np.array([2.0])) + (trials - over) * histogram(np.array([0.0]))
+        return Tail(limit, 1e-4, 1e-2, counts=counts)
+
+    many, few = (Tail.refuted, Tail.supported)[:: 1 if limit.caps_rare else -1]
+
+    def chances(p):
+        found = stopping_chances(lambda *c: many(tail(*c)), lambda *c: few(tail(*c)), p, [1000] * 25)
+        return found[:: 1 if limit.caps_rare else -1]
+
+    refuted, supported = chances(0.1)
+    assert 0 < refuted <= 1e-4 and supported > 0.99
+    assert 0 < chances(rare_at_margin)[1] <= 1e-2
+
+
+@pytest.mark.parametrize("share", [1, 0.5, 0.1])
+def test_weighted_failures_keep_the_level_of_whole_ones(share):
+    """Each failure counts as `share` of one, and the mean is at its limit."""
+    test = RateTest(0.05, 1e-2, 1e-2)
+    chances = stopping_chances(
+        lambda k, n: test.above(k * share, n, 0.05),
+        lambda k, n: test.below(k * share, n, 0.05),
+        0.05 / share,
+        [100] * 100,
+    )
+    assert 0 < min(chances) <= max(chances) <= 1e-2
+
+
+@pytest.mark.parametrize("law", [stats.pareto(1.2), stats.expon(), stats.bernoulli(0.01)])
+def test_the_lower_limit_from_one_end_of_a_range_stays_below_the_mean(law):
+    rng, spread, highest = np.random.default_rng(0), Spread(0, math.inf, math.inf, law.mean()), []
+    for _ in range(40):
+        tally, limits = spread.start() | {"trials": 0}, []
+        for size in chunks(4000, 1):
+            tally |= spread.add(tally, law.rvs(size, random_state=rng)) | {"trials": tally["trials"] + size}
+            limits.append(spread.interval(tally, 0.05, 1)[0])
+        highest.append(max(limits) / law.mean())
+    assert np.median(highest) > 0.3
+    assert sum(share > 1 for share in highest) <= stats.binom.isf(1e-3, 40, 0.05)
+
+
+def test_independent_trials_are_not_taken_for_dependent_ones():
+    rng = np.random.default_rng(0)
+    for p, trials in itertools.product([1e-3, 0.03, 0.5, None], [32, 128, 1300] * 50):
+        early = [
+            rng.random(size) if p is None else 1.0 * (rng.random(size) < p) for size in chunks(trials, 1)
+        ]
+        assert not _clusters(early) and not _repeats(early)

@@ -1,0 +1,109 @@
+"""Signs that the trials are not independent, on which every confidence limit rests."""
+
+import math
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rvtheory._base.errors import Failed, UsageError
+from rvtheory._model import names
+from rvtheory._model.case import Case
+from rvtheory._sampling.global_generators import borrowed_globals
+from rvtheory._sampling.measure import Floats
+from rvtheory._sampling.prepare import is_ours
+from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
+from rvtheory._workers.bench import Bench
+
+# Independent trials set off each of the three tests with at most this chance. That withholds a verdict.
+LOG_ERROR = math.log(1e-6 / 3)
+PROBES = 32
+
+
+def why_dependent(case: Case, bench: Bench, trial: Trial, early: list[Floats]) -> str | None:
+    """Why no verdict can rest on these trials, judged by the quantities of their first chunks."""
+    early = [np.where(np.isnan(chunk), np.inf, chunk) for chunk in early]
+    own = not trial.asks & {names.SAMPLE, names.RNG}
+    if _repeats(early) or (own and _frozen(np.concatenate(early))):
+        sign = "they repeat themselves; draw every random number from rng, and do not reseed it"
+    elif _clusters(early):
+        sign = (
+            "their outcomes depend on their place in the run; keep no state between calls or across a batch"
+        )
+    elif trial.batched and names.RNG in trial.asks and not is_ours(case) and _asked(case, bench, trial):
+        sign = "a whole batch shares one draw from rng; draw one for each trial, with size=trials"
+    else:
+        return None
+    return f"the trials are not independent: {sign}"
+
+
+def _repeats(early: list[Floats]) -> bool:
+    """Whether two chunks start with the same values in the same order, of too many orders for chance."""
+    starts = Counter(tuple(chunk[:32].tolist()) for chunk in early)
+    pairs = len(early) ** 2
+    return any(
+        times > 1 and math.log(pairs) - _log_orders(*Counter(start).values()) < LOG_ERROR
+        for start, times in starts.items()
+    )
+
+
+def _frozen(values: Floats) -> bool:
+    """The mark of a generator that every call reseeds: all values but the first are one and the same."""
+    return len(values) > 16 and values[0] != values[1] and values[1] % 1 != 0 and len(set(values[1:])) == 1
+
+
+def _clusters(early: list[Floats]) -> bool:
+    """Whether the higher half of the values has too few or too many runs, or favours some chunk."""
+    values = np.concatenate(early)
+    middle = np.sort(values)[len(values) // 2]
+    high = max(values > middle, values >= middle, key=lambda flags: min(flags.sum(), (~flags).sum()))
+    size, highs = len(values), int(high.sum())
+    if not 0 < highs < size:
+        return False
+    # An outcome this unlikely, among this many possible ones, is that rare as a tail too.
+    runs = 1 + int((high[1:] != high[:-1]).sum())
+    ways = [
+        _log_choose(highs - 1, k - 1) + _log_choose(size - highs - 1, runs - k - 1)
+        for k in (runs // 2, runs - runs // 2)
+    ]
+    least = [np.logaddexp(*ways) + math.log(size)]
+    for part in np.split(high, np.cumsum([len(chunk) for chunk in early])[:-1]):
+        inside = int(part.sum())
+        ways_in = _log_choose(len(part), inside) + _log_choose(size - len(part), highs - inside)
+        least.append(ways_in + math.log(size + len(early)))
+    return bool(min(least) - _log_choose(size, highs) < LOG_ERROR)
+
+
+def _log_orders(*counts: int) -> float:
+    return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
+
+
+def _log_choose(n: int, k: int) -> float:
+    return _log_orders(k, n - k) if 0 <= k <= n else -math.inf
+
+
+def _asked(case: Case, bench: Bench, trial: Trial) -> bool:
+    with suppress(Failed, UsageError):
+        return bool(bench.call(_shares_a_draw, replace(trial, batch=32), case.title))
+    return False
+
+
+def _shares_a_draw(trial: Trial) -> bool:
+    """A task: whether copies of one sample all get one answer in a batch, and another in the next batch."""
+    size, key = next(chunks(32, trial.cost)), stream_key(trial.key[0], trial.key[1], "copies")
+    answers: list[Any] = []
+    with borrowed_globals():
+        x = trial.draw(generator(key, 0), 1)
+        for index in range(1, 1 + PROBES * (size == 32)):
+            rng = generator(key, index)
+            copies = None if x is None else np.repeat(x, size, axis=0)
+            outputs = trial.call(copies, range(size), rng, global_seed=(*key, index))
+            table = np.column_stack([column.reshape(size, -1) for column in outputs.values()])
+            if not np.allclose(table, table[0], 1e-9, 0) or rng.random() == generator(key, index).random():
+                return False
+            answers.append(table[0])
+            if not np.allclose(answers[0], answers[-1], 1e-9, 0):
+                return True
+    return False

@@ -1,0 +1,78 @@
+"""From a case to its trial. Sizes past a limit are refused here, before any memory is taken."""
+
+from contextlib import suppress
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from rvtheory._base import formula
+from rvtheory._base.errors import UsageError
+from rvtheory._model import names
+from rvtheory._model.case import Case
+from rvtheory._model.laws import Finite
+from rvtheory._model.subject import keywords
+from rvtheory._sampling.global_generators import borrowed_globals
+from rvtheory._sampling.trials import LARGEST_CHUNK, Trial, stream_key
+
+MOST_PER_TRIAL = 1e8
+MOST_IN_ALL = 1e13
+# A point of up to this many numbers costs about as much as one number.
+FREE_WIDTH = 16
+# A large batch gains nothing from subjects that take one sample at a time, and cannot be interrupted.
+SMALL_BATCH = 16
+
+
+def trial_of(case: Case) -> Trial:
+    claim, recipe, values = case.claim, case.recipe, case.values
+    asks = frozenset(keywords(claim.function).keys() & names.DRAWN)
+    if names.SAMPLE in asks and names.LAW not in values:
+        raise UsageError(f"{case.title}: the function takes x, so it needs a law: Instance(name, law, n=...)")
+    if names.SAMPLE in asks and not formula.is_number(values.get(names.SIZE)):
+        raise case.missing(names.SIZE)
+    size = values.get(names.SIZE)
+    n = int(size) if isinstance(size, Integral) and int(size) > 0 else 1
+    drawn = n * _width(values[names.LAW]) if names.SAMPLE in asks else 0
+    cost = max(1, int(values.get(names.COST) or n), drawn // FREE_WIDTH)
+    _refuse_oversized(case, max(cost, drawn), cost)
+    # The stream follows the function, not the claim, so that restated claims can share their trials.
+    name = getattr(claim.function, "__qualname__", "")
+    key = stream_key(case.options.seed, name, recipe.instance.name, recipe.stream)
+    arguments = case.arguments(claim.function, *names.DRAWN)
+    singly = [
+        subject.replaced and not (subject.batched or getattr(subject.function, "batched", False) is True)
+        for subject in case.subjects.values()
+    ]
+    batch = SMALL_BATCH if singly and all(singly) else LARGEST_CHUNK
+    law = values.get(names.LAW)
+    return Trial(case.title, claim.function, arguments, asks, claim.batched, law, n, cost, key, batch)
+
+
+def is_ours(case: Case) -> bool:
+    """Whether all the code that runs is this package's, whose own tests hold it to be repeatable."""
+    module = getattr(case.claim.function, "__module__", None) or ""
+    return module.startswith("rvtheory.") and not any(s.replaced for s in case.subjects.values())
+
+
+def _width(law: Any) -> int:
+    """How many numbers one point of the law holds."""
+    if isinstance(law, Finite):
+        return int(np.size(law.atoms[0]))
+    with borrowed_globals(), suppress(Exception):  # a sampler that fails is reported when it is used
+        return max(1, int(np.size(law.draw(np.random.default_rng(0), (1, 1)))))
+    return 1
+
+
+def _refuse_oversized(case: Case, held: int, cost: int) -> None:
+    trials = case.options.trials or 1
+    if held > MOST_PER_TRIAL:
+        raise UsageError(
+            f"{case.title}: one trial would hold {held:.3g} numbers ({held * 8 / 2**30:.3g} GiB), and "
+            f"the limit is {MOST_PER_TRIAL:.0e}; lower n or d"
+        )
+    if (total := cost * trials) > MOST_IN_ALL or trials > 1e10:
+        raise UsageError(
+            f"{case.title}: {trials:.3g} trials would draw {total:.3g} numbers (about "
+            f"{total / 1e8 / 3600:.3g} core hours), and the limits are 1e+10 trials and {MOST_IN_ALL:.0e} "
+            "numbers; lower --trials"
+        )

@@ -1,0 +1,120 @@
+"""Rounding decides no verdict, and hides no true difference."""
+
+import math
+from fractions import Fraction
+
+import pytest
+import sympy as sp
+from scipy import stats
+
+import rvtheory as rv
+
+TENTHS, DIE = [0.1, 0.2, 0.3], [1, 2, 3, 4, 5, 6]
+
+
+def check(kind, function, law=None, n=3, trials=None, **keywords):
+    claim = kind(instances=[rv.Instance("i", law, n=n)], **keywords)(function)
+    return rv.run(claim, store=None, trials=trials)[0]
+
+
+def chance(function, law=None, **keywords):
+    return check(rv.high_probability, function, law, **keywords)
+
+
+def above(x, mean):
+    return x.mean() - mean
+
+
+def bias_and_variance(x, mean):
+    return ((x - mean) ** 2).mean() - x.var() - (x.mean() - mean) ** 2
+
+
+@pytest.mark.parametrize("atoms", [TENTHS, [1e7 + 0.1, 1e7 + 0.2, 1e7 + 0.3], [1e-31, 2e-31, 3e-31]])
+@pytest.mark.parametrize(("strict", "count"), [(False, 10), (True, 17)])
+def test_ties_at_zero_against_a_count(atoms, strict, count):
+    result = chance(above, atoms, bound=0, strict=strict, probability=0.5)
+    assert result.values["estimate"] == pytest.approx(count / 27)
+    assert result.verdict == ("refuted" if strict else "supported")
+
+
+def test_a_verdict_says_so_just_when_it_hangs_on_rounding():
+    hangs, free = (chance(above, TENTHS, bound=0, probability=p) for p in (0.38, 0.9))
+    assert (hangs.verdict, free.verdict) == ("supported", "supported")
+    assert "as rounding error" in str(hangs.notes) and "rounding" not in str(free.notes)
+
+
+@pytest.mark.parametrize(
+    ("function", "law"),
+    [
+        (lambda x, mean: abs(bias_and_variance(x, mean)), stats.norm(100, 3)),
+        (lambda x, mean: abs(bias_and_variance(x, mean)), stats.poisson(3.3)),
+        (lambda x: abs((x**2).mean() - x.mean() ** 2 - x.var()), stats.norm(1e4)),
+        (lambda rng: abs(bias_and_variance(rng.normal(size=5), 0.3)), None),
+    ],
+)
+def test_a_sampled_identity_never_fails(function, law):
+    result = chance(function, law, bound=0, probability=0.05)
+    assert (result.verdict, result.failures) == ("supported", 0)
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "bound"),
+    [
+        (lambda x: x[0] * math.log1p(math.exp(-40)), [0, 1], sp.exp(-80)),
+        (lambda x: 1e-20, [0, 1], 0),
+        (lambda x: 1e-20 * (x[0] == 1), [0, 1], 0),
+        (lambda x: x[0], [1e-20, 1], 1e-21),
+        (lambda x: 1 / x.mean(), [1e10, 2e10], 1e-11),
+        (lambda x: x[0], [1e13 + 1, 1e13 + 2], 1e13),
+        (lambda x: float(x[0] == 1e9), [0, 1e9], 0.5),
+        (lambda rng: 1e-18 * rng.random(), None, 1e-19),
+    ],
+)
+def test_a_small_difference_that_is_real_refutes(function, law, bound):
+    assert chance(function, law, bound=bound, probability=0.4).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "verdict"),
+    [
+        (bias_and_variance, DIE, "supported"),
+        (bias_and_variance, rv.Finite([0.1, 0.7, 1e6 + 0.1], [0.5, 0.499, 0.001]), "supported"),
+        (above, [1e7 + 1, 1e7 + 2, 1e7 + 4], "supported"),
+        (lambda x, variance: x.var(ddof=1) - variance, [1e5 + 0.1, 1e5 + 0.7], "supported"),
+        (lambda x: x.mean() + 1, [-1e10, 1e10], "refuted"),
+        (lambda x, mean: above(x, mean) + 1e-11, DIE, "refuted"),
+        (lambda x: 1e-25 * x.mean(), DIE, "refuted"),
+    ],
+)
+def test_an_expectation_of_zero(function, law, verdict):
+    assert check(rv.expectation, function, law, equals=0).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("probability", "verdict"),
+    [
+        (1 - sp.Rational(1, 2**60), "supported"),
+        (1 - sp.Rational(1, 2**59), "refuted"),
+        (0.9999999999, "refuted"),
+    ],
+)
+def test_a_probability_near_one_is_judged_by_its_complement(probability, verdict):
+    keywords = {"n": 60, "bound": 0, "probability": probability, "ignores_order": True}
+    assert chance(lambda x: x.sum(), [0, 1], **keywords).verdict == verdict
+
+
+def test_a_narrow_refutation_shows_digits_that_differ():
+    result = chance(lambda x: x[0], [0, 1], bound=0.5, probability=Fraction(1, 2) - Fraction(1, 10**11))
+    assert "probability 0.5, where 0.49999999999 is allowed" in result.detail
+    result = check(rv.expectation, lambda x: x[0], [0, 1], bound=0.49999999)
+    assert "is 0.5, where the bound is 0.49999999" in result.detail
+
+
+@pytest.mark.parametrize(
+    ("probability", "verdict"),
+    [(0, "refuted"), (sp.Rational(1, 2**1101), "refuted"), (sp.Rational(1, 2**1100), "supported")],
+)
+def test_no_stratum_vanishes_by_underflow(probability, verdict):
+    keywords = {"n": 1100, "ignores_order": True}
+    assert chance(lambda x: x.min(), [0, 1], bound=0, probability=probability, **keywords).verdict == verdict
+    assert check(rv.expectation, lambda x: x.min(), [0, 1], bound=probability, **keywords).verdict == verdict
