@@ -16,7 +16,7 @@ from rvtheory._sampling.pieces import Chunk, Piece, advance
 from rvtheory._sampling.strata import Rows
 from rvtheory._sampling.trials import Outputs, Trial, chunks, evaluating, joined
 from rvtheory._workers.bench import Bench
-from rvtheory._workers.pool import Parcel
+from rvtheory._workers.parcel import Parcel
 
 Tally = dict[str, Any]
 DRAWS = "draws"

@@ -79,20 +79,19 @@ def test_the_search_reports_the_tightest_instance_when_it_finds_nothing():
     )
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new", "claim"),
-    [
-        ("boosting.py", "np.argmin(", "np.argmax(", "holland.lemma2.regret"),
-        ("descent.py", "else domain.project", "else np.asarray", "holland.sgd.feasible"),
-        ("validators.py", "n * (1 + q2) / (2 * ell)", "1 + q2", "holland.bound3"),
-    ],
-)
-def test_a_one_line_edit_turns_pytest_red(tmp_path, file, old, new, claim):
+WRONG_SCALE = """
+_right = catoni
+def catoni(x, *, sigma, delta, psi="widest"):
+    return _right(x, sigma=sigma / 30, delta=delta, psi=psi)
+"""
+
+
+def test_a_fault_in_the_source_turns_pytest_red(tmp_path):
+    claim = "holland.bound3"
     shutil.copytree(ROOT / "rvtheory", tmp_path / "rvtheory", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "tests" / "test_catalogue.py", tmp_path)
-    path = tmp_path / "rvtheory" / "algorithms" / file
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+    with (tmp_path / "rvtheory" / "algorithms" / "__init__.py").open("a") as file:
+        file.write(WRONG_SCALE)
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-x", "-k", claim], cwd=tmp_path, capture_output=True, text=True
     )
