@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -134,7 +134,8 @@ class Trial:
                         break
                 return joined(answers) if self.batched else returns.of_trials(answers)
         except Failed as failed:
-            raise replace(failed, trials=min(trials.start + (len(answers) + 1) * step, trials.stop)) from None
+            failed.trials = min(trials.start + (len(answers) + 1) * step, trials.stop)
+            raise
         except UsageError:
             raise
         except Exception as error:  # Hypothesis's own, which only a for-all claim can act on
