@@ -8,10 +8,11 @@ import numpy as np
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
-from rvtheory._sampling.loops import strata_of
-from rvtheory._sampling.measure import fixed_bound, measure, trial_of
+from rvtheory._sampling.enumeration import strata_of
+from rvtheory._sampling.measure import fixed_bound, measure
+from rvtheory._sampling.pieces import on_draws, on_rows
 from rvtheory._sampling.strata import Strata
-from rvtheory._sampling.trials import CHUNK_NUMBERS, Trial, on_draws, on_rows
+from rvtheory._sampling.trials import CHUNK_NUMBERS, Trial
 
 MOST_STRATA = 64
 # A trial of more numbers than this counts as several.
@@ -27,7 +28,7 @@ class Probe:
     """The trials made so far on a case. A law with few likely samples is stratified."""
 
     def __init__(self, case: Case) -> None:
-        self.case, self.trial, self.bound = case, trial_of(case), fixed_bound(case)
+        self.case, self.trial, self.bound = case, kind_of(case.claim).trial(case), fixed_bound(case)
         self.strata = _few_strata(case, self.trial)
         self.mass = np.ones(1) if self.strata is None else self.strata.mass / self.strata.mass.sum()
         self.counts, self.sums, self.squares, self.first = np.zeros((4, len(self.mass)))
@@ -51,7 +52,7 @@ class Probe:
             if self.strata is None:
                 [outputs] = on_draws(self.trial, (chunk, len(part)))
             else:
-                outputs = on_rows(self.trial, chunk, self.strata[part].shuffled(rng), False)
+                outputs = on_rows(self.trial, chunk, self.strata[part].shuffled(rng))
             terms, *limits = kind.as_mean(self.case, outputs)
             parts.append((terms, *measure(self.case, outputs, self.bound)))
         terms, quantity, bound = map(np.concatenate, zip(*parts, strict=True))
@@ -115,5 +116,5 @@ def _few_strata(case: Case, trial: Trial) -> Strata | None:
         return None
     probability = case.claim.probability
     allowed = 1e-3 if probability is None else case.number("probability", probability)
-    strata = strata_of(case, trial, allowed * 1e-3)
+    strata = strata_of(case, trial, math.log(max(allowed, TINY) * 1e-3))
     return strata[:MOST_STRATA] if strata is not None and strata.mass[:MOST_STRATA].sum() > 0.999 else None
