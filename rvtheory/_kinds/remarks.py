@@ -32,7 +32,7 @@ def to_within(margin: float) -> str:
 
 
 def undecided(values: dict[str, Any], needed: float | None, margin: float | None) -> str:
-    """What would decide a check that ran out of trials. It adds `trials_needed` where that means something."""
+    """What would decide a check that ran out of trials. It may add `trials_needed` to the values."""
     allowed, width = values["allowed"], values["upper"] - values["lower"]
     near = abs(values["estimate"] - allowed) <= min(width / 4, abs(allowed) / 4 or math.inf)
     tight = needed is None or (near and not margin)

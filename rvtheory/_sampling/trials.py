@@ -24,6 +24,7 @@ CHUNK_NUMBERS = 2**21
 LARGEST_CHUNK = 1024
 # The output that holds a trial's likelihood ratio under a proposal law. No claim can return this name.
 RATIO = "likelihood ratio"
+_REUSABLE = (dict, np.ndarray)  # a function may fill and return the same one each time
 
 
 @contextmanager
@@ -125,11 +126,12 @@ class Trial:
                         answers.append(self._batch(function, x, range(i, min(i + step, trials.stop))))
                     else:
                         try:
-                            answers.append(function() if x is None else function(x=x[i]))
+                            answer = function() if x is None else function(x=x[i])
                         except Exception as error:
                             if not is_refusal(error):
                                 raise
-                            answers.append(returns.DECLINED)
+                            answer = returns.DECLINED
+                        answers.append(answer.copy() if type(answer) in _REUSABLE else answer)
                     if clock() > deadline:
                         break
                 return joined(answers) if self.batched else returns.of_trials(answers)
