@@ -196,11 +196,12 @@ def claims(paper: str, functions: Sequence[Function]) -> list[rv.Claim]:
 
     The sizes do the finding, so each is tried on one draw of the data; `--set seed=N` takes another.
     """
+    of_arrays = [function for function in functions if function.takes_arrays]
     laws: list[tuple[Callable[..., None], str, Sequence[Function]]] = [
         (definitions, "definition", functions),
         (batches, "law", [function for function in functions if function.each]),
-        (number_types, "law", functions),
-        (layouts, "law", functions),
+        (number_types, "law", of_arrays),
+        (layouts, "law", of_arrays),
         (call_order, "law", functions),
         (refusals, "contract", [function for function in functions if function.data]),
     ]

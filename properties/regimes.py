@@ -99,6 +99,7 @@ class Function:
     # Relative to the answer's largest entry. Rounding over 1e5 terms or steps stays below 1e-11.
     tolerance: float = 1e-10
     only: str | None = None
+    takes_arrays: bool = True  # without them, layouts and number types have nothing to vary
 
     def regimes(self, *offered: Regime) -> Iterator[Regime]:
         """Those of the regimes offered that it takes, cut to its sizes."""

@@ -1,7 +1,7 @@
 """Each of Holland's functions with its definition, for the shared regimes and the general laws."""
 
 from rvtheory.properties.general_laws import claims
-from rvtheory.properties.holland.regimes import baselines, descent, estimators, parts
+from rvtheory.properties.holland.regimes import baselines, descent, estimators, parts, shuffles
 
-FUNCTIONS = [*parts.FUNCTIONS, *estimators.FUNCTIONS, *descent.FUNCTIONS, *baselines.FUNCTIONS]
+FUNCTIONS = [f for module in (parts, estimators, descent, shuffles, baselines) for f in module.FUNCTIONS]
 CLAIMS = claims("holland", FUNCTIONS)

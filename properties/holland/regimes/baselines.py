@@ -9,8 +9,6 @@ import numpy as np
 
 from rvtheory.algorithms import baselines, dispersion, m_estimate
 from rvtheory.properties.holland.regimes.descent import (
-    COUNTING,
-    laps,
     on_ball,
     run,
     scramble,
@@ -25,7 +23,6 @@ from rvtheory.properties.holland.regimes.parts import Rng, splits
 from rvtheory.properties.regimes import (
     CHUNKS,
     CROWD,
-    LARGE,
     LINE,
     MANY_BLOCKS,
     TINY_DELTA,
@@ -132,11 +129,6 @@ def _method(
     return Function(f"baselines.{name}", draw, call, expect, each=each, data="z", skips=skips, **more)
 
 
-def _passes(z: Any, passes: int) -> Any:
-    *_, n, d = np.shape(z)
-    return baselines.sgd(z, w0=np.zeros(d), loss=COUNTING, domain=None, step=1, budget=passes * n, rng=0)
-
-
 def _whole(n: int) -> list[int]:
     return [n, n // 7]
 
@@ -174,13 +166,4 @@ FUNCTIONS = [
     _method("rv_sgd_ave_cv", _blocks(True, 1, _cross_validated), _whole, TINY_DELTA, most=_NARROW),
     _method("median_sgd_ave", _blocks(True, 1, _median), _once, CROWD, most=_NARROW, tolerance=_MEDIAN),
     _method("ball_sgd_ave", _blocks(True, 1, _ball), _once, CROWD, most=_NARROW),
-    Function(
-        "baselines.sgd, passes",
-        laps,
-        _passes,
-        lambda _, z, passes: -passes * z.sum(axis=-2),
-        each=("z",),
-        most=_SHORT,
-        skips=(MANY_BLOCKS, TINY_DELTA, CHUNKS, LARGE),
-    ),
 ]

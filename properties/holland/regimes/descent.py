@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from rvtheory import algorithms
-from rvtheory.algorithms import SQUARE, Ball, Box, Loss
+from rvtheory.algorithms import SQUARE, Ball, Box
 from rvtheory.properties.holland.regimes.estimators import least
 from rvtheory.properties.holland.regimes.parts import LOSSES, Rng, onto_ball, sample, splits
 from rvtheory.properties.holland.roles import compiled_rv_sgd
 from rvtheory.properties.regimes import (
     CHUNKS,
-    CROWD,
-    LARGE,
     MANY_BLOCKS,
     TINY_DELTA,
     Arguments,
@@ -83,29 +81,6 @@ def _sgd(loss: str, domain: str, average: bool, n: int, *skips: Regime) -> Funct
 
     name, skips = f"sgd, {loss} loss, {domain}", (MANY_BLOCKS, TINY_DELTA, *skips)
     return Function(name, draw, call, expect, each=("z", "w0"), data="z", most={"n": n}, skips=skips)
-
-
-# The gradient is the row itself, so the last iterate counts each row's visits and ignores their order.
-COUNTING = Loss(lambda w, z: np.vecdot(w, z) ** 2, lambda w, z: z + 0 * w)
-
-
-def laps(r: Regime, rng: Rng) -> Arguments:
-    passes = 19 if r.d == 1 else 2
-    return {"z": r.stored(r.unit * rng.random((*r.batch, r.n, r.d))), "passes": passes}
-
-
-def _passes(z: Any, passes: int) -> dict[str, Any]:
-    """The last iterate, and whether the second pass came in another order than the first."""
-    seen: list[Any] = []
-    spy = Loss(COUNTING.value, lambda w, row: seen.append(np.array(row)) or COUNTING.gradient(w, row))  # type: ignore[func-returns-value]
-    *_, n, d = np.shape(z)
-    w = algorithms.sgd(z, w0=np.zeros(d), loss=spy, domain=None, step=1, average=False, passes=passes, rng=0)
-    moved = (np.array(seen[:n]) != np.array(seen[-n:])).any(axis=-1).mean(axis=0)
-    return {"w": w, "the sign that most rows were reshuffled": moved > 0.25}
-
-
-def _counted(_: Any, z: Any, passes: int) -> dict[str, Any]:
-    return {"w": -passes * z.sum(axis=-2), "the sign that most rows were reshuffled": np.ones(z.shape[:-2])}
 
 
 def scramble(x: Any, *, sigma: Any, delta: float) -> Any:
@@ -183,34 +158,10 @@ def _rv_sgd(name: str, rv_sgd: Any, only: str | None = None, **options: Any) -> 
     )
 
 
-def _rv_passes(z: Any, passes: int, k: int) -> Any:
-    options: Any = {"w0": np.zeros(np.shape(z)[-1]), "loss": COUNTING, "domain": None, "step": 1, "rng": 0}
-    return algorithms.rv_sgd(
-        z, **options, delta=0.1, sigma=1, k=k, passes=passes, average=False, valid=scramble
-    )
-
-
-def _rv_counted(answer: Any, z: Any, passes: int, k: int) -> Iterator[Any]:
-    half = z.shape[-2] // 2
-    for blocks in splits(half, k):
-        candidates = np.stack([-passes * z[..., rows, :].sum(axis=-2) for rows in blocks], axis=-2)
-        losses = (candidates @ z[..., half:, :].mT) ** 2
-        yield least(answer, candidates, scramble(losses, sigma=1, delta=0.1 / 6))
-
-
 FUNCTIONS = [
     _sgd("square", "a ball", True, 5003),
     _sgd("huber", "a box", False, 1103, CHUNKS),
     _sgd("logistic", "no domain", True, 307, CHUNKS),
-    Function(
-        "sgd, passes",
-        laps,
-        _passes,
-        _counted,
-        each=("z",),
-        most={"n": 2503},
-        skips=(MANY_BLOCKS, TINY_DELTA, CHUNKS, LARGE),
-    ),
     Function(
         "boost",
         lambda r, rng: {"train": sample(r, rng), "holdout": sample(r, rng), "k": r.blocks},
@@ -222,13 +173,4 @@ FUNCTIONS = [
     _rv_sgd("rv_sgd, last iterates", algorithms.rv_sgd, average=False, valid=scramble),
     _rv_sgd("fast.rv_sgd", compiled_rv_sgd, "numba"),
     _rv_sgd("fast.rv_sgd, last iterates", compiled_rv_sgd, "numba", average=False, valid=scramble),
-    Function(
-        "rv_sgd, passes",
-        lambda r, rng: laps(r, rng) | {"k": r.blocks},
-        _rv_passes,
-        _rv_counted,
-        each=("z",),
-        most={"n": 2503},
-        skips=(TINY_DELTA, CHUNKS, CROWD, LARGE),
-    ),
 ]

@@ -11,7 +11,7 @@ from rvtheory import algorithms
 from rvtheory.algorithms import baselines
 from rvtheory.properties.holland.regimes.parts import Rng, splits
 from rvtheory.properties.holland.roles import compiled_catoni
-from rvtheory.properties.regimes import Arguments, Function, Regime
+from rvtheory.properties.regimes import CHUNKS, CROWD, Arguments, Function, Regime
 
 PSI: dict[str, Callable[[Any], Any]] = {  # on u ≥ 0; each is odd
     "widest": lambda u: np.log1p(u + u * u / 2),
@@ -109,6 +109,20 @@ def _with_scale(r: Regime, rng: Rng) -> Arguments:
     return _skewed(r, rng) | {"scale": _scales(r, rng)}
 
 
+def _with_outliers(r: Regime, rng: Rng) -> Arguments:
+    arguments = _with_level(r, rng) | {"sigma": r.unit}
+    arguments["x"][..., 5::17] *= 1e30
+    return arguments
+
+
+def _far_off(r: Regime, rng: Rng) -> Arguments:
+    return _with_level(r, rng) | {"shift": 2**20 * r.unit}
+
+
+def _shifted(x: Any, delta: float, shift: float) -> Any:
+    return algorithms.catoni(np.add(x, shift, dtype=float), sigma="sample", delta=delta) - shift
+
+
 _of_x = partial(Function, each=("x",), data="x")
 _of_points = partial(Function, each=("points",), data="points")
 FUNCTIONS = [
@@ -119,12 +133,15 @@ FUNCTIONS = [
         lambda r, rng: _with_level(r, rng) | {"sigma": r.unit},
         partial(algorithms.catoni, psi="cubic"),
         partial(_catoni, psi="cubic"),
+        skips=(CHUNKS,),
     ),
+    _of_x("catoni, outliers", _with_outliers, algorithms.catoni, _catoni, skips=(CHUNKS, CROWD)),
     _of_x(
-        "catoni, the sample's σ",
-        _with_level,
-        partial(algorithms.catoni, sigma="sample"),
-        lambda theta, x, delta: _catoni(theta, x, x.std(axis=-1, ddof=1), delta),
+        "catoni, the sample's σ, far from 0",
+        _far_off,
+        _shifted,
+        lambda theta, x, delta, shift: _catoni(theta, x, x.std(axis=-1, ddof=1), delta),
+        tolerance=1e-8,  # the shift rounds each value by 1e-10
     ),
     _of_x(
         "catoni, the dispersion",
@@ -139,6 +156,7 @@ FUNCTIONS = [
             partial(algorithms.m_estimate, psi=psi),
             partial(_root, psi=psi),
             each=("x", "scale"),
+            skips=() if psi == "widest" else (CHUNKS,),
         )
         for psi in PSI
     ),

@@ -136,15 +136,16 @@ def _by_formula(name: str, _: Any, w: Any, z: Any, width: float) -> dict[str, An
     return {"the table": table, "the value": table[..., -1, :], "the gradient": gradient[..., None] * x}
 
 
+_of_numbers = partial(Function, takes_arrays=False)
 FUNCTIONS = [
-    Function(
+    _of_numbers(
         "schedule",
         lambda r, _: {"delta": r.delta},
         partial(_schedule, algorithms.schedule),
         lambda _, delta: _schedule(theorem1_schedule, delta),
     ),
-    Function("step_size", _constants, algorithms.step_size, _step),
-    Function("partition", lambda r, _: {"n": r.n, "k": r.blocks}, _blocks, _even_blocks),
+    _of_numbers("step_size", _constants, algorithms.step_size, _step),
+    _of_numbers("partition", lambda r, _: {"n": r.n, "k": r.blocks}, _blocks, _even_blocks),
     Function(
         "Ball.project",
         _ball,
