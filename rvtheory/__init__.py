@@ -4,6 +4,7 @@
 neither sympy nor Hypothesis.
 """
 
+import os
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
     __version__: str
 else:
+    # Without symbolic links, as in the sdist, we have algorithms/ and properties/ only beside this folder.
+    if not os.path.isdir(os.path.join(_folder := os.path.dirname(__file__), "algorithms")):
+        __path__ = [_folder, os.path.dirname(_folder)]
 
     def __getattr__(name: str) -> Any:
         if name == "__version__":
