@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from hypothesis import strategies as st
 
@@ -32,19 +33,19 @@ def _cases(problems: st.SearchStrategy[Data]) -> st.SearchStrategy[Data]:
     return st.fixed_dictionaries({"problem": problems, "condition": conditions, "seed": SEEDS})
 
 
-def _any_learner(loss: str | None, accuracy: float) -> Data:
-    learners.check_settings(loss, accuracy)
-    return {"compare": partial(learners.on_regular, loss=loss, accuracy=accuracy)}
-
-
 def _from_table(table: rv.Table) -> rv.Instance:
-    def derive(loss: str, bound: Any, accuracy: float) -> Data:
+    def derive(loss: str, bound: Any, accuracy: float | None) -> Data:
         learners.check_settings(loss, accuracy)
         made = tables.prepare(table, loss, bound)
         compare = partial(tables.invariance, bound=made["bound"], accuracy=accuracy)
-        return {"case": made.pop("problem"), "compare": compare, **made}
+        return {
+            "case": made.pop("problem"),
+            "compare": compare,
+            "accuracy": accuracy or learners.ACCURACY,
+            **made,
+        }
 
-    return rv.Instance("table", derive=derive, loss="square", bound=None, accuracy=learners.ACCURACY)
+    return rv.Instance("table", derive=derive, loss="square", bound=None, accuracy=None)
 
 
 @rv.for_all(
@@ -59,16 +60,18 @@ def _from_table(table: rv.Table) -> rv.Instance:
         *(_erm(shape, _cases(small([shape]))) for shape in ("polytope", "ellipsoid", "free")),
         _erm("tall", _cases(TALL)),
         _erm("lost-rank", LOST_RANK),
-        rv.Instance(
+        learners.instance(
             "learner",
             case=learners.regular(),
-            derive=_any_learner,
-            loss=None,
-            accuracy=learners.ACCURACY,
             note="full rank, with P of condition up to 1e4; accuracy is what the learner's solver is good to",
         ),
     ],
-    steps=["gonen.invariance.identity", "gonen.erm.optimality"],
+    steps=[
+        "gonen.invariance.identity",
+        "gonen.invariance.predictions",
+        "gonen.erm.optimality",
+        "gonen.erm.learner",
+    ],
     from_table=_from_table,
 )
 def invariance(case: Any, compare: Callable[..., Data], learner: rv.Subject) -> Data:
@@ -80,9 +83,33 @@ def invariance(case: Any, compare: Callable[..., Data], learner: rv.Subject) -> 
     return compare(case, learner)
 
 
+@rv.for_all(
+    name="gonen.invariance.predictions",
+    category="law",
+    source=source("proof of Theorem 1"),
+    subjects={"learner": learners.LEARNER},
+    instances=[learners.instance("twelve-problems")],
+)
+def equivariant_fit(learner: rv.Subject, chosen: Data) -> None:
+    """The learner predicts the same in both coordinates.
+
+    A loss within `accuracy` of its least leaves the predictions within √accuracy, in units of the labels.
+    """
+    pairs = [learners.both_problems(case, learner, chosen["loss"]) for case in learners.fixed_cases()]
+    moved = max(
+        np.abs(learners.predictions(learner, one) - learners.predictions(learner, other)).max()
+        / np.abs(one.y).max()
+        for one, other in pairs
+    )
+    accuracy = chosen["accuracy"] or learners.own_accuracy(learner, pairs[0][0])
+    assert moved <= accuracy**0.5, (
+        f"its predictions move with the coordinates, by up to {moved:.2g} of the largest label"
+    )
+
+
 @rv.symbolic(name="gonen.invariance.identity", source=source("proof of Theorem 1"))
 def identity() -> dict[str, Any]:
-    """Predictions, and so constraints and the tie-break, are the same after x → Tx and w → T⁻ᵀw.
+    """A prediction is the same after x → Tx and w → T⁻ᵀw: the first step of the proof, and no more.
 
     Proved for matrices of symbols in dimensions 1 to 3, with the inverse cleared of its determinant.
     """

@@ -41,20 +41,22 @@ def lemma1(kind: str, limit: float, label: float) -> None:
     assert math.isclose(rho**2 / alpha, expected), f"K is {rho**2 / alpha}, not {expected}"
 
 
-rho, alpha, slope, curvature, odds = sp.symbols("rho alpha slope curvature odds", positive=True)
+rho, alpha, odds = sp.symbols("rho alpha odds", positive=True)
+slope, curvature, along = sp.symbols("slope curvature along", real=True)
 
 
 @rv.symbolic(
     name="gonen.lemma1.algebra",
     source=source("Lemma 1"),
-    assumptions={"A1": slope <= rho, "A2": curvature >= alpha},
+    note="Only the inequality and the logistic K are proved. That it is tight is sampled, in gonen.lemma1.",
+    assumptions={"A1": slope**2 <= rho**2, "A2": curvature >= alpha},
 )
 def algebra() -> dict[str, Any]:
     """Along any direction u, the Hessian φ″(x·u)² is at least α/ρ² times the squared gradient φ′²(x·u)².
 
     For the logistic loss on |z| ≤ B, with odds = e^B, ρ = σ(B) and α = σ(B)σ(−B) give K = e^B.
     """
-    along, sigma = sp.Symbol("along", positive=True), odds / (1 + odds)
+    sigma = odds / (1 + odds)
     return {
         "exp-concave": alpha / rho**2 * (slope * along) ** 2 <= curvature * along**2,
         "logistic": sp.Eq(sigma**2 / (sigma * (1 - sigma)), odds, evaluate=False),

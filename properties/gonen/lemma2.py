@@ -102,6 +102,7 @@ excess = lemma2.restate(
     statement="The expected excess risk of ERM at size n − 1 is at most E Δ at size n.",
     source=source("Lemma 2, equation (6)"),
     quantity=smaller - best - stability,
+    bound=0,
     two_sided=False,
     instances=[SKEW, instance("coin", COIN, n=5, best_risk=0.5)],
     steps=["gonen.lemma2"],

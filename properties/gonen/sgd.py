@@ -40,6 +40,7 @@ def _instance(name: str, x: Any, y: Any, kind: str, **parameters: Any) -> rv.Ins
     source=f"our derivation for section 4.2 of {PAPER}, itself a reconstruction",
     note="Each step on a shared point contracts the distance between the runs in expectation.",
     assumptions={"a stable step": step * beta < 2},
+    measures="change in the loss",
     bound=2 * L**2 / (size * alpha * least_of_rest * (1 - step * beta / 2)),
     within=(-2 * L * R, 2 * L * R),
     ceiling=2 * L * R,

@@ -19,6 +19,7 @@ from rvtheory.properties.holland.formulas import (
     diameter,
     k,
     m,
+    mistuned_error,
     n,
     radius,
     sgd_error,
@@ -120,14 +121,15 @@ def bound() -> sp.Basic:
 @rv.symbolic(
     name="holland.arithmetic.rounding",
     source="Holland (2021), Theorem 1 and Lemma 2",
-    note="m stands for ⌊M⌋, the steps that each sub-process really takes, and M for n/2k.",
+    note="m stands for ⌊M⌋, the steps that each sub-process really takes, and M for n/2k. The step is "
+    "tuned to M, so the error after m steps is a little above ε(m), and that is what is bounded.",
     assumptions=CONSTANTS | {"m ≥ 10": m >= 10, "m ≤ M < m + 1": sp.And(m <= M, m + 1 > M)},
     where={n: 2 * k * M},
 )
 def rounding() -> dict[str, sp.Basic]:
-    """From 10 steps a sub-process, the 3 pays for the floor: Lemma 2's bound is within Theorem 1's."""
+    """From 10 steps a sub-process, the 3 pays for the floor, and for a step that is not tuned to it."""
     return {
-        "e·ε(m) ≤ 3ε(M)": sp.E * sgd_error(m) <= 3 * sgd_error(M),
+        "e·ε(m) ≤ 3ε(M)": sp.E * mistuned_error(m, M) <= 3 * sgd_error(M),
         "whole bound": THEOREM1_SHARP <= THEOREM1,
     }
 
@@ -141,7 +143,7 @@ def rounding() -> dict[str, sp.Basic]:
 )
 def rounding_short() -> sp.Basic:
     """The 3 pays for the floor at 9 steps a sub-process too."""
-    return sp.E * sgd_error(m) <= 3 * sgd_error(M)
+    return sp.E * mistuned_error(m, M) <= 3 * sgd_error(M)
 
 
 @rv.symbolic(

@@ -49,6 +49,7 @@ def _instances(prefix: str, own: dict[str, Any], level: float) -> list[rv.Instan
     source="Holland (2021), eq. (3) and Algorithm 2",
     note="The paper asks only n ≥ 4 ln(1/δ) of Algorithm 2; holland.bound3.as-printed refutes that. "
     "Your validator is held to Catoni's c = 2 and n ≥ 4 ln(2/δ), unless you set c, n_factor and n_offset.",
+    measures="deviation",
     bound=radius(n, delta),
     constant=c,
     assumptions={"finite variance": sigma < sp.oo, "enough points": n >= n_factor * sp.log(n_offset / delta)},
@@ -62,6 +63,7 @@ def _instances(prefix: str, own: dict[str, Any], level: float) -> list[rv.Instan
         *_instances("median-of-means/", OTHERS["median-of-means"], 1e-4),
         *_instances("truncated-mean/", OTHERS["truncated-mean"], 1e-5),
     ],
+    steps=["holland.algorithm2"],
     batched=True,
     ignores_order=True,
 )
@@ -76,6 +78,7 @@ as_printed = bound3.restate(
     note="False as printed: at δ = 0.7 it admits n = 2, where q² is negative and the estimator is undefined. "
     "For δ < 1/2 we know only of a gap in the proof. holland.bound3 is the repair, n ≥ 4 ln(2/δ).",
     instances=[rv.Instance("two-points", rv.Finite([-1, 1]), n=2, delta=0.7, c=2, n_factor=4, n_offset=1)],
+    steps=(),
     holds=False,
     search=False,
 )
@@ -91,6 +94,7 @@ estimated_scale = bound3.restate(
     note="A false reading, not a claim of the paper. holland.bound3.upper-scale is the repair.",
     subjects={"valid": rv.Subject(_plug_in, batched=True, ignores_order=True)},
     instances=[rv.Instance("lone-outlier", derive=three_point, n=100, delta=1e-3, p=1e-4, **CATONI)],
+    steps=(),
     holds=False,
     search=False,
 )

@@ -23,6 +23,12 @@ def sgd_error(steps: sp.Expr) -> sp.Expr:
     return smoothness * diameter**2 / (2 * steps) + diameter * sigma_g / sp.sqrt(steps)
 
 
+def mistuned_error(steps: sp.Expr, tuned_for: sp.Expr) -> sp.Expr:
+    """ε after `steps` steps of the size that suits `tuned_for` of them. It is ε(m) where the two agree."""
+    noise = sp.sqrt(tuned_for) / steps + 1 / sp.sqrt(tuned_for)
+    return smoothness * diameter**2 / (2 * steps) + diameter * sigma_g * noise / 2
+
+
 def catoni_points(level: sp.Expr) -> sp.Expr:
     """The sample size from which Algorithm 2 meets bound (3) with c = 2."""
     return 4 * sp.log(2 / level)
@@ -32,4 +38,4 @@ THEOREM1 = 2 * c * sigma * sp.sqrt(2 * (1 + sp.log(1 / delta0)) / n) + 3 * (
     k * diameter**2 * smoothness / n + diameter * sigma_g * sp.sqrt(2 * k / n)
 )
 # Lemma 2 with the SGD bound, before the paper rounds e up to 3; m = ⌊n/2k⌋.
-THEOREM1_SHARP = 2 * radius(n / 2, delta0) + sp.E * sgd_error(m)
+THEOREM1_SHARP = 2 * radius(n / 2, delta0) + sp.E * mistuned_error(m, n / (2 * k))

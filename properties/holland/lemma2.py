@@ -11,6 +11,7 @@ import rvtheory as rv
 from rvtheory.properties.holland.formulas import c, catoni_points, delta, k, n, radius, sigma
 from rvtheory.properties.holland.problems import learners
 from rvtheory.properties.holland.roles import BOOST, ROLES, fit, score, select
+from rvtheory.properties.holland.sgd import averaged
 
 # epsilon is ε(⌊n/k⌋), and epsilon_longer is ε(⌈n/k⌉). As in the paper, each of the two samples has n points.
 epsilon, epsilon_longer, worst = sp.symbols("epsilon epsilon_longer worst")
@@ -36,7 +37,7 @@ LEARNERS = [learners.MARKOV, learners.DOUBLE_WELL, learners.LEAST_SQUARES]
     assumptions=VALIDATION | MONOTONE,
     subjects=ROLES,
     instances=LEARNERS,
-    steps=["holland.lemma2.good-candidate", "holland.lemma2.selection"],
+    steps=["holland.lemma2.good-candidate", "holland.lemma2.selection", "holland.boost"],
     batched=True,
     search=False,
 )
@@ -96,7 +97,7 @@ good_candidate = lemma2.restate(
     quantity=best,
     bound=sp.E * epsilon,
     probability=sp.exp(-k),
-    steps=["holland.partition", "holland.workers", "holland.sgd"],
+    steps=["holland.lemma2.blocks", "holland.partition", "holland.workers", averaged],
 )
 
 validation = lemma2.restate(
@@ -151,3 +152,31 @@ def pathwise(boost: rv.Subject, pairs: list[tuple[int, int]], rng: Any) -> dict[
     )
     assert np.array_equal(chosen.w, chosen.candidates[chosen.index]), "w is not the candidate at index"
     return {"regret": chosen.w[0] - rows[:, 0].min(), "error": np.abs(rows[:, 1]).max()}
+
+
+@rv.for_all(
+    name="holland.lemma2.blocks",
+    category="law",
+    source="Holland (2021), proof of Lemma 2",
+    subjects={"boost": BOOST},
+    instances=[rv.Instance("any-size", blocks=st.integers(2, 12), spare=st.integers(0, 40))],
+    examples=25,
+)
+def independent(boost: rv.Subject, blocks: int, spare: int, rng: Any) -> None:
+    """There are k candidates or more, each trained on at least ⌊n/k⌋ rows that no other one sees."""
+    rows = np.eye(blocks + spare)
+    met = select(
+        boost,
+        rows,
+        rows.copy(),
+        learn=lambda block, rng=None: block.max(axis=-2),  # which rows it met
+        losses=lambda w, z: w @ z.mT,
+        valid=lambda losses: losses.mean(axis=-1),
+        k=blocks,
+        rng=rng,
+    ).candidates
+    assert len(met) >= blocks, f"it has {len(met)} candidate(s), and the term e⁻ᵏ needs k = {blocks}"
+    assert met.sum(axis=0).max() <= 1, "two candidates share a row, so they are not independent"
+    assert (least := met.sum(axis=1).min()) >= len(rows) // blocks, (
+        f"a candidate was trained on {least:g} of {len(rows)} rows, and ε is taken at ⌊n/k⌋ for k = {blocks}"
+    )

@@ -21,6 +21,7 @@ def instance(label: str, leak: float = 0) -> rv.Instance:
 @rv.for_all(
     name="holland.baselines.outlier",
     category="law",
+    measures="distance to w*",
     bound=0.5 + leak * 2 * size / N,
     examples=8,
     note="RGD-M only damps an outlier: its scale is a dispersion about the mean, which grows with the label.",

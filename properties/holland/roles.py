@@ -8,6 +8,7 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import Selection, boost, catoni, rv_sgd, sgd
+from rvtheory.properties.signatures import parameters
 
 
 def compiled() -> Any:
@@ -42,6 +43,12 @@ def batched(subject: rv.Subject) -> bool:
     return subject.batched or getattr(subject.function, "batched", False) is True
 
 
+def decides(subject: rv.Subject, keyword: str) -> bool:
+    """Whether a replacement has its own default here. To pass ours would mend the very code under test."""
+    parameter = parameters(subject).get(keyword) if subject.replaced else None
+    return parameter is not None and parameter.default is not parameter.empty
+
+
 def score(valid: rv.Subject, losses: Any, **options: Any) -> Any:
     """A validator's estimates, (...), from losses (..., n)."""
     losses = np.asarray(losses)
@@ -56,6 +63,7 @@ def fit(learner: rv.Subject, z: Any, /, *, w0: Any, **options: Any) -> Any:
     z = np.asarray(z)
     if z.ndim > 2 and not batched(learner):
         return np.array([fit(learner, sample, w0=w0, **options) for sample in z])
+    options = {k: v for k, v in options.items() if not (k in ("average", "passes") and decides(learner, k))}
     w = np.asarray(learner.each(z, ndim=2, w0=w0.copy(), **options))
     if w.shape != (shape := (*z.shape[:-2], w0.shape[-1])):
         raise rv.UsageError(f"the learner returned shape {w.shape}, not {shape}; return a vector like w0")
@@ -78,16 +86,29 @@ def select(booster: rv.Subject, train: Any, holdout: Any, *, rng: Any, **options
     return Selection(*(np.asarray(getattr(answer, part)) for part in PARTS))
 
 
-def parts(w0: Any, valid: rv.Subject, sgd: rv.Subject, boost: rv.Subject, rng: Any) -> dict[str, Any]:
-    """The keywords by which `rv_sgd` takes the other three roles."""
+def output(
+    algorithm: rv.Subject,
+    z: Any,
+    *,
+    w0: Any,
+    rng: Any,
+    valid: rv.Subject = VALID,
+    sgd: rv.Subject = SGD,
+    boost: rv.Subject = BOOST,
+    **options: Any,
+) -> Any:
+    """An algorithm's output on samples z, with the other three roles in the seats that it has for them."""
 
-    def learner(block: Any, **options: Any) -> Any:
-        return fit(sgd, block, **options | {"w0": w0})
+    def learner(block: Any, **settings: Any) -> Any:
+        return fit(sgd, block, **settings | {"w0": w0})
 
-    return {
-        "valid": partial(score, valid, rng=rng),
+    seats = {
+        "valid": (valid, partial(score, valid, rng=rng)),
         # Given our own sgd itself, rv_sgd trains all k blocks in one batch.
-        "learner": learner if sgd.replaced or boost.replaced else sgd.function,
-        "booster": partial(select, boost),
-        "rng": rng,
+        "learner": (sgd, learner if sgd.replaced or boost.replaced else sgd.function),
+        "booster": (boost, partial(select, boost)),
     }
+    for seat, (role, function) in seats.items():
+        if role.replaced or not decides(algorithm, seat):
+            options[seat] = function
+    return fit(algorithm, z, w0=w0, rng=rng, **options)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Box, step_size
@@ -12,6 +13,7 @@ from rvtheory.properties.holland.formulas import n, sgd_error, sigma_g
 from rvtheory.properties.holland.problems.convex import Problem, interval, stalling
 from rvtheory.properties.holland.problems.quadratic import Quadratic
 from rvtheory.properties.holland.roles import SGD, fit
+from rvtheory.properties.settings import whole_sizes
 
 
 def _run(sgd: rv.Subject, z: Any, problem: Problem, rng: Any) -> Any:
@@ -32,9 +34,13 @@ def _quadratic(n: int, d: int, noise: str, parameter: Any, flat: int) -> dict[st
     name="holland.sgd",
     source="The bound behind the second term of Holland (2021), Theorem 1",
     note="Our reconstruction: the main text uses this bound without stating it. Its first term is tight.",
+    measures="excess risk",
     bound=sgd_error(n),
     within=(0, sp.Symbol("worst")),
-    assumptions={"finite gradient variance": sigma_g < sp.oo},
+    assumptions={
+        "finite gradient variance": sigma_g < sp.oo,
+        "the code takes this problem's loss": lambda problem, sgd: problem.suits(sgd),
+    },
     subjects={"sgd": SGD},
     instances=[
         rv.Instance("noiseless-slope", derive=_stalling, n=25, p=1.0, width=0.04),
@@ -42,6 +48,7 @@ def _quadratic(n: int, d: int, noise: str, parameter: Any, flat: int) -> dict[st
         rv.Instance("far-start", derive=lambda n: interval(0.5, 0.1, -1).values(n), n=8),
         rv.Instance("noisy-quadratic", derive=_quadratic, n=150, d=3, noise="student", parameter=3.0, flat=1),
     ],
+    steps=["holland.sgd.feasible", "holland.sgd.steps", "holland.sgd.recursion"],
     batched=True,
     search=False,
 )
@@ -73,6 +80,7 @@ def _additive(name: str, *, average: bool, **own: Any) -> rv.Instance:
     name="holland.sgd.identity",
     category="definition",
     source="Holland (2021), eq. (4), solved for a quadratic with additive noise",
+    measures="difference",
     bound=0,
     two_sided=True,
     subjects={"sgd": SGD},
@@ -80,13 +88,13 @@ def _additive(name: str, *, average: bool, **own: Any) -> rv.Instance:
     batched=True,
     search=False,
 )
-def identity(
-    x: Any, sgd: rv.Subject, step: float, curvature: float, average: bool, expected: float, rng: Any
-) -> Any:
+def identity(x: Any, sgd: rv.Subject, step: float, curvature: float, average: bool, expected: float) -> Any:
     """On a quadratic with additive noise, the expected excess risk equals its closed form."""
     reach = 1 + 2 * step * x.shape[1]  # no iterate gets further, so the projection never acts
-    options = {"loss": SQUARE, "domain": Box(-reach, reach), "step": step, "average": average, "rng": rng}
-    return curvature / 2 * fit(sgd, x, w0=np.ones(1), **options)[..., 0] ** 2 - expected
+    options: dict[str, Any] = {"loss": SQUARE, "domain": Box(-reach, reach), "step": step, "average": average}
+    # Every order of the rows has this mean. One stream for all samples keeps to one, which can be enumerated.
+    w = np.array([fit(sgd, z, w0=np.ones(1), rng=np.random.default_rng(0), **options) for z in x])
+    return curvature / 2 * w[..., 0] ** 2 - expected
 
 
 @rv.for_all(
@@ -95,12 +103,15 @@ def identity(
     source="Holland (2021), eq. (4)",
     subjects={"sgd": SGD},
     instances=[
-        rv.Instance("near-edge", derive=lambda: {"problem": interval(0.99, 1, 1)}, n=20),
-        rv.Instance(
-            "small-ball", derive=lambda: {"problem": Quadratic(radius=0.1, offset=0.9).problem()}, n=20
-        ),
+        rv.Instance(name, problem=problem, n=20, derive=whole_sizes, seed=st.integers(0, 2**16))
+        for name, problem in [
+            ("near-edge", interval(0.99, 1, 1)),
+            ("small-ball", Quadratic(radius=0.1, offset=0.9).problem()),
+        ]
     ],
+    examples=25,
 )
-def feasible(sgd: rv.Subject, problem: Problem, n: int, rng: Any) -> None:
-    """The output lies in W, on 100 samples of a problem whose minimiser is close to the boundary."""
-    _run(sgd, problem.law.draw(rng, (100, n)), problem, rng)
+def feasible(sgd: rv.Subject, problem: Problem, n: int, seed: int) -> None:
+    """The output lies in W, on random samples of a problem whose minimiser is close to the boundary."""
+    rng = np.random.default_rng(seed)
+    _run(sgd, problem.law.draw(rng, (4, n)), problem, rng)

@@ -1,6 +1,10 @@
+import re
+
 import numpy as np
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+import statsmodels.api as sm
+from scipy import optimize
+from sklearn.linear_model import HuberRegressor, LinearRegression, LogisticRegression, Ridge
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
@@ -90,3 +94,45 @@ def test_an_answer_that_is_no_model_is_bad_usage(answer):
 
 def test_predictions_that_are_not_numbers_refute():
     assert verdict(lambda x, y: lambda rows: [np.nan] * len(rows)) == rv.Verdict.REFUTED
+
+
+def refuted(learner):
+    results = rv.run(
+        "gonen.invariance.predictions", "gonen.erm.learner", impl={"learner": learner}, store=None
+    )
+    return {result.claim for result in results if result.verdict != rv.Verdict.SUPPORTED}
+
+
+def test_the_premise_and_the_definition_are_told_apart():
+    assert refuted(LinearRegression) == refuted(weights) == set()
+    assert refuted(lambda x, y: weights(x, np.clip(y, -1, 1))) == {"gonen.erm.learner"}
+    assert refuted(Ridge) == {"gonen.erm.learner", "gonen.invariance.predictions"}
+
+
+@pytest.mark.parametrize("prepend", [True, False])
+def test_statsmodels_with_a_constant_column(prepend):
+    assert verdict(lambda x, y: sm.OLS(y, sm.add_constant(x, prepend)).fit()) == rv.Verdict.SUPPORTED
+
+
+def test_a_model_that_wants_other_columns_is_bad_usage_with_the_remedy():
+    with pytest.raises(rv.UsageError, match="return a function from such rows"):
+        verdict(lambda x, y: LinearRegression().fit(np.c_[np.ones(len(y)), x], y))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("learner", [LogisticRegression(C=np.inf), HuberRegressor(alpha=0)])
+def test_a_solver_that_states_its_tolerance_is_not_blamed_for_it(learner):
+    assert verdict(learner) == rv.Verdict.SUPPORTED
+
+
+def test_another_solver_is_told_which_accuracy_would_do():
+    def stops_early(x, y):
+        def risk(w):
+            return np.mean((x @ w - y) ** 2) / 2, x.T @ (x @ w - y) / len(y)
+
+        return optimize.minimize(risk, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B").x
+
+    (result,) = rv.run(ALONE, impl={"learner": stops_early}, store=None)
+    [advised] = re.findall(r"--set accuracy=(\S+)", result.detail)
+    assert verdict(stops_early, accuracy=float(advised)) == rv.Verdict.SUPPORTED
+    assert verdict(Ridge, accuracy=float(advised)) == rv.Verdict.REFUTED

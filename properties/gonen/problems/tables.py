@@ -81,7 +81,7 @@ def stability(problem: Problem) -> Data:
     return bounds(problem, fits.average, problem.domain.bound)
 
 
-def invariance(problem: Problem, learner: rv.Subject, *, bound: float, accuracy: float) -> Data:
+def invariance(problem: Problem, learner: rv.Subject, *, bound: float, accuracy: float | None) -> Data:
     """Δ on the table as it is, and in other coordinates."""
 
     def on(x: np.ndarray) -> Problem:

@@ -10,12 +10,16 @@ import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Box, baselines
 from rvtheory.properties.holland.problems.baselines import METHODS, SEEDS, Meter, problem
 from rvtheory.properties.refusal import refuses
+from rvtheory.properties.settings import whole_sizes
 
 contract = partial(rv.for_all, category="contract", subjects={"method": baselines.erm_gd})
 
 
 def each(**drawn: Any) -> list[rv.Instance]:
-    return [rv.Instance(label, method=method, label=label, **drawn) for label, method in METHODS.items()]
+    return [
+        rv.Instance(label, method=method, label=label, derive=whole_sizes, **drawn)
+        for label, method in METHODS.items()
+    ]
 
 
 @contract(
@@ -43,6 +47,7 @@ def feasible(method: rv.Subject, seed: int) -> bool:
 
 @contract(
     name="holland.baselines.trajectory",
+    measures="difference",
     bound=1e-9,  # sums are taken in another order, and the geometric median is solved to about 1e-12
     examples=3,
     instances=each(seed=SEEDS),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Ball, catoni, rv_sgd
 from rvtheory.properties.holland.roles import compiled_catoni, compiled_rv_sgd
+from rvtheory.properties.settings import whole_sizes
 
 SEEDS = st.integers(0, 2**32)
 EPS = 2.0**-52
@@ -18,12 +19,14 @@ EPS = 2.0**-52
     name="holland.backend.catoni",
     category="definition",
     source="Holland (2021), Algorithm 2",
+    measures="difference, in roundings",
     bound=1,
     subjects={"compiled_valid": compiled_catoni},
     instances=[
         rv.Instance(
             "heavy-tails",
             only="numba",
+            derive=whole_sizes,
             seed=SEEDS,
             n=st.integers(11, 3000),
             shift=st.sampled_from([0, 1, -1e9]),
@@ -47,12 +50,14 @@ def agree_on_catoni(
     name="holland.backend.rv-sgd",
     category="definition",
     source="Holland (2021), Algorithm 1",
+    measures="difference",
     bound=1e-10,  # the steps are non-expansive, so rounding adds up: at most 300 steps of 40 terms
     subjects={"compiled_algorithm": compiled_rv_sgd},
     instances=[
         rv.Instance(
             "least-squares",
             only="numba",
+            derive=whole_sizes,
             seed=SEEDS,
             n=st.integers(60, 400),
             d=st.integers(1, 40),

@@ -11,8 +11,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 import rvtheory as rv
-from rvtheory.algorithms import SQUARE, baselines, dispersion, m_estimate, rv_sgd, schedule, sgd
+from rvtheory.algorithms import SQUARE, baselines, dispersion, m_estimate, partition, rv_sgd, schedule, sgd
 from rvtheory.properties.holland.problems.baselines import METHODS, SEEDS, problem
+from rvtheory.properties.settings import whole_sizes
 
 # The two sides round differently, and the geometric median is solved to about 1e-12, over at most 40 steps.
 TOLERANCE = 1e-8
@@ -20,6 +21,11 @@ TOLERANCE = 1e-8
 
 def gradient(w: Any, row: Any) -> Any:
     return (w @ row[:-1] - row[-1]) * row[:-1]
+
+
+def split(rows: Any, k: int) -> list[Any]:
+    """Which blocks are longer is free, so they are taken from `partition`, which has its own claim."""
+    return [rows[block] for block in partition(len(rows), k)]
 
 
 def walk(c: Case, direction: Callable[[Any, Any], Any], data: Any, steps: float, batch: int = 1) -> list[Any]:
@@ -45,7 +51,7 @@ def m_estimates(c: Case, g: Any) -> Any:
 
 
 def median_of_blocks(c: Case, g: Any) -> Any:
-    return baselines.geometric_median([block.mean(axis=0) for block in np.array_split(g, c.k)])
+    return baselines.geometric_median([block.mean(axis=0) for block in split(g, c.k)])
 
 
 def median_row(c: Case) -> Any:
@@ -70,7 +76,7 @@ def clipped(c: Case) -> Any:
 
 def candidates(c: Case, z: Any, m: float, average: bool) -> list[Any]:
     budget = len(z) if c.budget is None else c.budget
-    blocks = [block[: budget * len(block) // len(z)] for block in np.array_split(z, c.k)]
+    blocks = [block[: budget * len(block) // len(z)] for block in split(z, c.k)]
     return [end(walk(c, gradient, block, m), average) for block in blocks]
 
 
@@ -84,7 +90,7 @@ def validated(average: bool, c: Case) -> Any:
 
 
 def cross_validated(average: bool, c: Case) -> Any:
-    found, blocks = candidates(c, c.z, c.n / c.k, average), np.array_split(c.z, c.k)
+    found, blocks = candidates(c, c.z, c.n / c.k, average), split(c.z, c.k)
     return found[min(range(c.k), key=lambda j: score(c, found[j], np.vstack(blocks[:j] + blocks[j + 1 :])))]
 
 
@@ -126,7 +132,10 @@ def instances(label: str) -> list[rv.Instance]:
     shares, sizes = st.integers(0, 12).map(lambda j: 1 - j / 12), st.integers(10, 25)
     drawn = {"seed": SEEDS, "n": sizes, "k": st.integers(2, 5), "share": shares, "given": st.booleans()}
     defaults = {"seed": 0, "n": 23, "k": None, "share": None, "given": False}
-    return [rv.Instance("drawn", label=label, **drawn), rv.Instance("defaults", label=label, **defaults)]  # type: ignore[arg-type]
+    return [
+        rv.Instance("drawn", label=label, derive=whole_sizes, **drawn),
+        rv.Instance("defaults", label=label, derive=whole_sizes, **defaults),
+    ]  # type: ignore[arg-type]
 
 
 DEFINITIONS = [
@@ -136,6 +145,7 @@ DEFINITIONS = [
         statement=f"{label} {does}.",
         source="Holland (2021), section 4",
         note="Our reconstruction: the main text names the method and leaves its details to the supplement.",
+        measures="difference",
         bound=TOLERANCE,
         examples=15,
         subjects={"method": METHODS[label]},
@@ -149,7 +159,9 @@ DEFINITIONS = [
     name="holland.baselines.rgd_lec.blocks",
     category="definition",
     subjects={"method": baselines.rgd_lec},
-    instances=[rv.Instance(f"{k}-of-{n}", n=n, k=k) for n, k in [(4, 1), (5, 2), (6, 3), (7, 3)]],
+    instances=[
+        rv.Instance(f"{k}-of-{n}", n=n, k=k, derive=whole_sizes) for n, k in [(4, 1), (5, 2), (6, 3), (7, 3)]
+    ],
 )
 def median_block(method: rv.Subject, n: int, k: int) -> None:
     """RGD-Lec's steps are those on the median block of some partition, and every one of them occurs."""
@@ -170,6 +182,7 @@ def median_block(method: rv.Subject, n: int, k: int) -> None:
 @rv.for_all(
     name="holland.baselines.passes",
     category="definition",
+    measures="difference",
     bound=TOLERANCE,
     examples=8,
     instances=[

@@ -11,9 +11,11 @@ import rvtheory as rv
 from rvtheory.algorithms import baselines
 from rvtheory.properties.holland.problems.baselines import SEEDS
 from rvtheory.properties.refusal import refuses
+from rvtheory.properties.settings import whole_sizes
 
 claim = partial(rv.for_all, category="definition", subjects={"centre": baselines.geometric_median})
 SHAPES: dict[str, Any] = {
+    "derive": whole_sizes,
     "seed": SEEDS,
     "k": st.integers(0, 7).map(lambda j: (j + 3) % 8 + 1),
     "d": st.sampled_from([2, 3, 9, 1]),
@@ -22,6 +24,7 @@ SHAPES: dict[str, Any] = {
 
 @claim(
     name="holland.baselines.geometric_median",
+    measures="unbalanced pull",
     bound=1e-6,  # a point 1e-7 from the answer counts as on it, and a direction is good to 1e-13/1e-7
     examples=8,
     instances=[

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import rvtheory as rv
 from rvtheory.algorithms import Ball, Box
 from rvtheory.properties.holland.definitions.sgd import DIMENSIONS, SEEDS
+from rvtheory.properties.settings import whole_sizes
 
 SUBJECTS = {"project": lambda kind, sizes, w: kind(*sizes).project(w)}
 claim = partial(
@@ -31,6 +32,7 @@ def _sizes(kind: type, rng: np.random.Generator, d: int, form: str) -> tuple[Any
 
 def _instances(**more: Any) -> list[rv.Instance]:
     drawn: dict[str, Any] = {
+        "derive": whole_sizes,
         "seed": SEEDS,
         "d": DIMENSIONS,
         "form": st.sampled_from(["origin", "number", "vector"]),

@@ -168,7 +168,7 @@ NEAR_OVERFLOW: dict[str, Any] = {
 def blocks(median_of_means: rv.Subject, x: Any, unit: float, level: float) -> None:
     """The median of means is the median of the means of ⌈ln(1/δ)⌉ consecutive, nearly equal blocks."""
     for row, got in zip(x * unit, median_of_means(x * unit, delta=level), strict=True):
-        parts = np.array_split(row, math.ceil(math.log(1 / level)))
+        parts = [row[block] for block in algorithms.partition(len(row), math.ceil(math.log(1 / level)))]
         assert_close(
             got, statistics.median(statistics.mean(map(Fraction, part.tolist())) for part in parts), row
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Ball, Box, Loss
+from rvtheory.properties.signatures import parameters
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,10 @@ class Problem:
         """What the role `algorithm` is told of the problem."""
         return {key: getattr(self, key) for key in ("w0", "loss", "domain", "sigma", "smoothness", "sigma_g")}
 
+    def suits(self, *learners: rv.Subject) -> bool:
+        """Code that does not name `loss` is taken to be least squares, and cannot learn another loss."""
+        return self.custom is None or all("loss" in parameters(learner) for learner in learners)
+
     def values(self, n: int) -> dict[str, Any]:
         """What an instance derives, for samples of n rows."""
         known = {"problem": self, "law": self.law, "sigma": self.sigma, "worst": self.worst}
@@ -76,6 +81,31 @@ def interval(optimum: float, spread: float, start: float) -> Problem:
         sigma=far * spread,
         sigma_g=spread,
         smoothness=1,
+    )
+
+
+def mostly_informative(silent: float, noise: float = 1e-3) -> Problem:
+    """Least squares on W = [−1/64, 1] from w₀ = 1, with w* = 0.
+
+    A row is (0, 0) with probability `silent`, and teaches nothing. Any other is (1, y), with y uniform on
+    ±noise, and takes SGD almost all the way in one step.
+    """
+    p, v = 1 - silent, noise**2 / 3
+
+    def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> Any:
+        rows = np.stack([np.ones(shape), rng.uniform(-noise, noise, shape)], axis=-1)
+        return rows * (rng.random(shape) < p)[..., None]
+
+    return Problem(
+        law=rv.Sampler(draw),
+        domain=Box(-1 / 64, 1),
+        w0=np.ones(1),
+        excess=lambda w: p * w[..., 0] ** 2 / 2,
+        least=p * v / 2,
+        worst=p / 2,
+        sigma=math.sqrt(p * silent) / 2 + math.sqrt(p * v) + noise**2 / 2,  # Minkowski, on three terms
+        sigma_g=math.sqrt(p * silent + p * v),
+        smoothness=p,
     )
 
 

@@ -37,6 +37,8 @@ class Quadratic:
     normals: Callable[..., Any] = np.random.Generator.standard_normal
 
     def __post_init__(self) -> None:
+        if not (1 <= self.d <= 10**6 and self.d == int(self.d)):
+            raise ValueError(f"d must be a whole number from 1 to 1e6, not {self.d}")
         if self.noise not in NOISES:
             raise ValueError(f"noise must be one of {', '.join(NOISES)}, not {self.noise!r}")
         least = NOISES[self.noise][1]
