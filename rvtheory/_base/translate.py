@@ -1,0 +1,282 @@
+"""From sympy's trees to the checker's terms, by a plain walk: sympy evaluates nothing on the way."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from numbers import Integral, Rational
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from rvtheory._base.errors import UsageError
+from rvtheory._certificates.algebra import expand, is_whole, rational
+from rvtheory._certificates.points import shortest_decimal
+from rvtheory._certificates.terms import (
+    INDEX,
+    MAX_DEPTH,
+    PI,
+    Fact,
+    Term,
+    Undecided,
+    add,
+    multiply,
+    number,
+    substitute,
+    variable,
+)
+
+HALF = Fraction(1, 2)
+_SAME = {sp.Add: "add", sp.Mul: "mul", sp.Pow: "pow", sp.Max: "max", sp.Min: "min", sp.Abs: "abs"}
+_SAME |= {f: f.__name__ for f in (sp.exp, sp.log, sp.sin, sp.cos, sp.atan, sp.erf, sp.floor, sp.ceiling)}
+_exp, _log, _step = (functools.partial(Term, op) for op in ("exp", "log", "step"))
+_SPELLED: dict[Any, Callable[..., Term]] = {
+    sp.sinh: lambda u: (_exp(u) - _exp(-u)) / 2,
+    sp.cosh: lambda u: (_exp(u) + _exp(-u)) / 2,
+    sp.tanh: lambda u: 1 - 2 / (_exp(2 * u) + 1),
+    sp.asinh: lambda u: _log(u + (u**2 + 1) ** HALF),
+    sp.acosh: lambda u: _log(u + (u**2 - 1) ** HALF),
+    sp.atanh: lambda u: (_log(1 + u) - _log(1 - u)) / 2,
+    sp.tan: lambda u: Term("sin", u) / Term("cos", u),
+    sp.cot: lambda u: Term("cos", u) / Term("sin", u),
+    sp.asin: lambda u: 2 * Term("atan", u / (1 + (1 - u**2) ** HALF)),
+    sp.acos: lambda u: PI / 2 - _SPELLED[sp.asin](u),
+    sp.erfc: lambda u: 1 - Term("erf", u),
+    sp.sign: lambda u: _step(u) - _step(-u),
+    sp.Heaviside: lambda u, at_zero: 1 - _step(-u) + at_zero * _step(u) * _step(-u),
+    sp.frac: lambda u: u - Term("floor", u),
+    sp.Mod: lambda u, v: u - v * Term("floor", u / v),
+    sp.UnevaluatedExpr: lambda u: u,
+}
+_FLAGS: dict[tuple[str, bool], Callable[[Term], Fact]] = {
+    ("positive", True): lambda u: Fact(u, ">"),
+    ("negative", True): lambda u: Fact(-u, ">"),
+    ("zero", True): lambda u: Fact(u, "=="),
+    ("negative", False): lambda u: Fact(u, ">="),
+    ("positive", False): lambda u: Fact(-u, ">="),
+    ("zero", False): lambda u: Fact(u, "!="),
+    ("nonnegative", False): lambda u: Fact(-u, ">"),
+    ("nonpositive", False): lambda u: Fact(u, ">"),
+    ("nonzero", False): lambda u: Fact(u, "=="),
+    ("integer", True): lambda u: Fact(u, "integer"),
+    ("integer", False): lambda u: Fact(u - Term("floor", u), ">"),
+    ("even", True): lambda u: Fact(u / 2, "integer"),
+    ("odd", True): lambda u: Fact((u - 1) / 2, "integer"),
+    ("rational", True): lambda u: Fact(u, "rational"),
+    ("prime", True): lambda u: Fact(u, "prime"),
+}
+
+
+def exact(value: Any) -> Term:
+    """A Python or NumPy number as a term; a float is its shortest decimal."""
+    if isinstance(value, Integral):
+        return number(int(value))
+    if isinstance(value, Rational):
+        return number(Fraction(int(value.numerator), int(value.denominator)))
+    if not math.isfinite(value):
+        raise Undecided(f"{value} is not a real number")
+    return shortest_decimal(value)
+
+
+def flags(symbol: Any, term: Term) -> list[Fact]:
+    """All that a symbol's flags (positive=True, ...) say, as facts about the term that stands for it."""
+    known = symbol.assumptions0
+    if (
+        known.get("real") is False
+        or (known.get("complex") and not known.get("real"))
+        or not symbol.is_commutative
+    ):
+        raise Undecided(f"{symbol} is not a real number; use real symbols")
+    for flag, value in known.items():  # those that the table lacks must follow from those that it has
+        if (flag, value) not in _FLAGS and _implied(tuple(k for k in _FLAGS if k in known.items())).get(
+            flag
+        ) != value:
+            raise Undecided(f"the flag {flag}={value} of {symbol} is not handled")
+    facts: list[Fact] = []
+    stated: tuple[tuple[str, bool], ...] = ()
+    for flag, value in _FLAGS:
+        if known.get(flag) is value and _implied(stated).get(flag) is not value:
+            facts.append(_FLAGS[flag, value](term))
+            stated += ((flag, value),)
+    return facts
+
+
+@functools.cache
+def _implied(stated: tuple[tuple[str, bool], ...]) -> dict[str, bool]:
+    return sp.Symbol("x", real=True, **dict(stated)).assumptions0
+
+
+class Translator:
+    """Walks expressions and relations. Symbols of one name are one variable; each Dummy is its own.
+
+    values: terms to put for names, such as an instance's values and the definitions in `where`.
+    foreign: makes a term of a node that the walk does not know; without it, such a node is Undecided.
+    flagged: afterwards, the facts that the flags of the symbols met so far state.
+    """
+
+    def __init__(self, values: Mapping[str, Term] = {}, foreign: Callable[[Any], Term] | None = None) -> None:
+        self.values, self.foreign = dict(values), foreign
+        self.flagged: dict[Fact, None] = {}
+        self._dummies: dict[Any, str] = {}
+        self._bound: dict[Any, Term] = {}
+        self._depth = self._nodes = 0
+
+    def term(self, node: Any) -> Term:
+        self._nodes = self._nodes + 1 if self._depth else 0
+        if self._depth >= MAX_DEPTH or self._nodes > 100_000:
+            raise Undecided("the expression is too large, or nested too deeply")
+        self._depth += 1
+        try:
+            return self._term(node) if isinstance(node, sp.Basic) else exact(node)
+        finally:
+            self._depth -= 1
+
+    def _term(self, node: Any) -> Term:
+        if node.is_Rational:
+            return number(Fraction(node.p, node.q))
+        if node.is_Float:  # one made from a double prints as that double does
+            double = float(node)
+            if math.isfinite(double) and sp.Float(double) == node:
+                return shortest_decimal(double)
+            digits, _, power = str(node).partition("e")
+            return number(Fraction(digits)) * number(10) ** int(power or 0)
+        if node in (sp.E, sp.pi):
+            return PI if node == sp.pi else _exp(number(1))
+        if isinstance(node, sp.Symbol):
+            return self._symbol(node)
+        if isinstance(node, AppliedUndef | sp.Indexed) and node.args:
+            name, args = (node.base.name, node.indices) if node.is_Indexed else (node.name, node.args)
+            if any(
+                getattr(node, f"is_{flag}") for flag in ("nonnegative", "nonpositive", "nonzero", "rational")
+            ):
+                raise Undecided(f"the flags of {name} are not handled; state them as assumptions")
+            return Term("call", *map(self.term, args), name=name)
+        if isinstance(node, MatrixElement):
+            return self._entry(node.parent, self.term(node.i), self.term(node.j))
+        if isinstance(node, sp.Trace) or (node.is_Matrix and node.shape == (1, 1)):
+            matrix = node.arg if isinstance(node, sp.Trace) else node
+            return self._over(number(0), self.term(matrix.rows) - 1, lambda j: self._entry(matrix, j, j))
+        if isinstance(node, sp.Sum):
+            return self._sum(node.function, node.limits)
+        if isinstance(node, sp.Piecewise) and node.args[-1].cond == sp.true:
+            result = self.term(node.args[-1].expr)
+            for piece, condition in reversed(node.args[:-1]):
+                met = self._indicator(condition)
+                result = met * self.term(piece) + (1 - met) * result
+            return result
+        if node.func is sp.log and len(node.args) == 2:
+            return _log(self.term(node.args[0])) / _log(self.term(node.args[1]))
+        if node.func in _SAME:
+            return Term(_SAME[node.func], *map(self.term, node.args))
+        if node.func in _SPELLED:
+            return _SPELLED[node.func](*map(self.term, node.args))
+        if self.foreign:
+            return self.foreign(node)
+        raise Undecided(f"the prover does not handle {node.func.__name__ if node.args else node}")
+
+    def _symbol(self, symbol: Any) -> Term:
+        if symbol in self._bound:
+            return self._bound[symbol]
+        name = symbol.name
+        if symbol.is_Dummy:
+            name = self._dummies.setdefault(symbol, f"{name}'{len(self._dummies)}")
+        if "#" in name or not name:
+            raise Undecided(f"rename the symbol {name!r}")
+        term = self.values.get(name) or variable(name)
+        self.flagged |= dict.fromkeys(flags(symbol, term))
+        return term
+
+    def _sum(self, body: Any, limits: Any) -> Term:
+        if not limits:
+            return self.term(body)
+        (*inner, (index, low, high)), outer = limits, self._bound
+
+        def summand(j: Term) -> Term:
+            self._bound = outer | {index: j}
+            try:
+                return self._sum(body, inner)
+            finally:
+                self._bound = outer
+
+        return self._over(self.term(low), self.term(high), summand)
+
+    def _over(self, low: Term, high: Term, summand: Callable[[Term], Term]) -> Term:
+        first, last = rational(expand(low)), rational(expand(high))
+        if first is not None and first == last:
+            return summand(low)
+        integers = frozenset(fact.term for fact in self.flagged if fact.relation == "integer")
+        if not all(is_whole(expand(end), integers) for end in (low, high)):
+            raise Undecided("the ends of a sum and the length of a vector must be integers; use integer=True")
+        index = variable(f"#{self._depth}.{self._nodes}")
+        self._nodes += 1
+        body = summand(index)
+        if any(name.startswith("#") for name in (body.names | low.names | high.names) - {index.name}):
+            raise Undecided("the prover does not handle a sum that depends on the index of another")
+        return Term("sum", substitute(body, {index: INDEX}), low, high)
+
+    def _entry(self, matrix: Any, i: Term, j: Term) -> Term:
+        """An entry of a matrix expression. A vector of any length is a function of its index."""
+        if isinstance(matrix, sp.MatrixSymbol):
+            indices = [k for k, size in zip((i, j), matrix.shape, strict=True) if size != 1]
+            return Term("call", *(indices or [number(0)]), name=matrix.name)
+        if isinstance(matrix, sp.Transpose):
+            return self._entry(matrix.arg, j, i)
+        if isinstance(matrix, sp.ZeroMatrix):
+            return number(0)
+        if isinstance(matrix, sp.MatAdd):
+            return add(self._entry(part, i, j) for part in matrix.args)
+        if isinstance(matrix, sp.MatMul):
+            scalars = [self.term(part) for part in matrix.args if not part.is_Matrix]
+            return multiply([*scalars, self._chain([part for part in matrix.args if part.is_Matrix], i, j)])
+        raise Undecided(f"the prover does not handle {type(matrix).__name__} here")
+
+    def _chain(self, matrices: list[Any], i: Term, j: Term) -> Term:
+        first, *rest = matrices
+        if not rest:
+            return self._entry(first, i, j)
+        last = self.term(first.cols) - 1
+        return self._over(number(0), last, lambda k: self._entry(first, i, k) * self._chain(rest, k, j))
+
+    def facts(self, statement: Any) -> list[Fact]:
+        """Facts that together say what the relation says."""
+        if isinstance(statement, bool | sp.logic.boolalg.BooleanAtom):
+            return [Fact(number(0), "==" if statement else ">")]
+        if isinstance(statement, sp.And):
+            return [fact for part in statement.args for fact in self.facts(part)]
+        if isinstance(statement, sp.logic.boolalg.BooleanFunction):
+            return [Fact(self._indicator(statement), ">")]
+        if not isinstance(statement, sp.Rel):
+            raise UsageError(f"{statement!r} is not a sympy relation; write sp.Eq(a, b), a <= b or a < b")
+        left, op, right = statement.lhs, statement.rel_op, statement.rhs
+        if op[0] == "<":
+            left, op, right = right, op.replace("<", ">"), left
+        if op[0] == ">" and (left == sp.oo) != (right == -sp.oo):  # true wherever the other side is defined
+            return [Fact(0 * self.term(right if left == sp.oo else left), "==")]
+        if isinstance(left, sp.MatrixBase) and isinstance(right, sp.MatrixBase):
+            if left.shape != right.shape:
+                raise UsageError(f"cannot compare matrices of shapes {left.shape} and {right.shape}")
+            if op != "==":
+                raise Undecided("matrices can only be compared with sp.Eq")
+            return [Fact(self.term(a) - self.term(b), op) for a, b in zip(left, right, strict=True)]
+        return [Fact(self.term(left) - self.term(right), op)]
+
+    def _indicator(self, statement: Any) -> Term:
+        """1 where it is true and 0 where it is false."""
+        if isinstance(statement, sp.And):
+            return multiply(map(self._indicator, statement.args))
+        if isinstance(statement, sp.Or):
+            return 1 - multiply(1 - self._indicator(part) for part in statement.args)
+        if isinstance(statement, sp.Not):
+            return 1 - self._indicator(statement.args[0])
+        if isinstance(statement, sp.Implies):
+            return 1 - self._indicator(statement.args[0]) * (1 - self._indicator(statement.args[1]))
+        if isinstance(statement, sp.logic.boolalg.BooleanFunction):
+            raise Undecided(f"the prover does not handle {statement.func}; state each case by itself")
+        return multiply(
+            {">=": _step(u), ">": 1 - _step(-u), "==": _step(u) * _step(-u), "!=": 1 - _step(u) * _step(-u)}[
+                op
+            ]
+            for u, op in self.facts(statement)
+        )
