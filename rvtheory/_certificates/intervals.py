@@ -27,6 +27,11 @@ class Interval(NamedTuple):
         possible = {-1: self.low < 0, 0: self.low <= 0 <= self.high, 1: self.high > 0}
         return frozenset(sign for sign in possible if possible[sign])
 
+    def within(self, other: "Interval") -> "Interval":
+        """What both hold. If that is nothing, any interval is right."""
+        both = Interval(max(self.low, other.low), min(self.high, other.high))
+        return both if both.low <= both.high else self
+
     def __neg__(self) -> "Interval":
         return Interval(self.high.copy_negate(), self.low.copy_negate())
 
@@ -47,23 +52,27 @@ EVERYTHING, ONE, UNIT = (
 
 def enclose(term: Term, digits: int = 30, box: Mapping[Term, Interval] | None = None) -> Interval:
     """Holds the term's value wherever it is defined and the subterms in `box` lie in their intervals."""
-    return _enclose(term, arithmetic(digits), box or {}, {})
+    return enclosures(digits, box or {})(term)
 
 
-def _enclose(
-    term: Term, by: "Arithmetic", box: Mapping[Term, Interval], seen: dict[Term, Interval]
-) -> Interval:
-    if term not in seen:
-        if term.op == "number":
-            found = by.rational(term.value)
-        elif term.op in ("var", "index", "call", "sum"):
-            found = EVERYTHING
-        else:
-            found = getattr(by, term.op)(*[_enclose(arg, by, box, seen) for arg in term.args])
-        known = box.get(term, EVERYTHING)
-        both = Interval(max(found.low, known.low), min(found.high, known.high))
-        seen[term] = both if both.low <= both.high else found
-    return seen[term]
+def enclosures(digits: int, box: Mapping[Term, Interval]) -> Callable[[Term], Interval]:
+    """`enclose` for one box, remembering what it has worked out."""
+    by = arithmetic(digits)
+
+    seen: dict[Term, Interval] = {}
+
+    def enclosure(term: Term) -> Interval:
+        if term not in seen:
+            if term.op in ("var", "index", "call", "sum"):
+                found = EVERYTHING
+            elif term.op == "number":
+                found = by.rational(term.value)
+            else:
+                found = getattr(by, term.op)(*map(enclosure, term.args))
+            seen[term] = found.within(box[term]) if term in box else found
+        return seen[term]
+
+    return enclosure
 
 
 class Arithmetic:

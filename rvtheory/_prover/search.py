@@ -1,101 +1,209 @@
-"""Proposes points of a domain, and counterexamples. Floats only steer: the caller confirms exactly."""
+"""The search for a proof: moves are tried to an ever greater depth, and samples prune the false ones.
 
+It applies the checker's own rules, so a move can be wrong but a finished proof cannot. Its effort is a count
+of steps, so the outcome does not depend on the machine.
+"""
+
+import contextlib
 import itertools
-import math
-import random
 from collections.abc import Callable, Iterator
-from fractions import Fraction
+from typing import Any
 
-import sympy as sp
+from rvtheory._certificates.algebra import expand
+from rvtheory._certificates.context import Context
+from rvtheory._certificates.rules import RULES, Task
+from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided, write_fact, write_term
+from rvtheory._prover import algebraic, analytic
+from rvtheory._prover.line import Line
+from rvtheory._prover.plans import Move, Plan, Scene, Steps, guarded
+from rvtheory._prover.prepare import preparations
+from rvtheory._prover.samples import Sample, draw, fails
 
-from rvtheory._prover.domain import Chart
-from rvtheory._prover.numbers import ZERO, Constraint, Point, Signs
-
-__all__: list[str] = []
-
-_SIMPLE = [
-    Fraction(v) for v in ["1", "0", "2", "1/2", "3", "1/3", "10", "1/10", "5", "100", "1/100", "1e4", "1e-4"]
-]
-_NOISE = 1e-11  # a relative margin within this may be rounding error
-Draw = tuple[Fraction, ...]
+BUDGET, MAX_DEPTH, MAX_NESTING, SAMPLES = 4000, 9, 70, 32
+Key = tuple[tuple[Fact, ...], Fact]
 
 
-def _margin(symbols: list[sp.Symbol], e: sp.Expr, signs: Signs) -> Callable[[Draw], float]:
-    """How well the sign is met, from −1 to 1 relative to the size of the terms; NaN where undefined."""
-    if e.has(sp.zoo, sp.nan):
-        return lambda draw: math.nan
-    plain = [sp.Symbol(f"x{j}") for j in range(len(symbols))]
-    terms = [term.xreplace(dict(zip(symbols, plain, strict=True))) for term in sp.Add.make_args(e)]
-    rounding = {"floor": lambda v: v // 1, "ceil": lambda v: -(-v // 1)}  # floats, so that powers overflow
-    function = sp.lambdify(plain, terms, [rounding, "math"], docstring_limit=0)
-
-    def margin(draw: Draw) -> float:
-        try:
-            values = function(*map(float, draw))
-            ratio = math.fsum(values) / (math.fsum(map(abs, values)) or 1)
-        except (ArithmeticError, ValueError, TypeError, NameError):
-            return math.nan
-        return -abs(ratio) if signs == ZERO else abs(ratio) if -1 in signs else ratio
-
-    return margin
+class _Spent(Exception):
+    """The steps allowed have been used."""
 
 
 class Search:
-    """Draws a chart's parameters, simple values first."""
+    """suspects: samples at which some goal on the way failed. stuck: the first goal that no move settled."""
 
-    def __init__(self, chart: Chart) -> None:
-        self.values = chart.values
-        self.symbols = list(sp.ordered(set().union(*(v.free_symbols for v in chart.values.values()))))
-        self.facts = [_margin(self.symbols, *fact) for fact in chart.facts]
-        self.random = random.Random(0)
-        pools = [
-            [s * v for v in _SIMPLE for s in (1, -1) if s > 0 or (v and not x.is_nonnegative)]
-            for x in self.symbols
-        ]
-        width = max(2, int(200 ** (1 / max(len(pools), 1))))
-        grid = itertools.islice(itertools.product(*(pool[:width] for pool in pools)), 200)
-        scattered = (tuple(self._scatter(pool) for pool in pools) for _ in range(300))
-        self.draws = [draw for draw in dict.fromkeys(itertools.chain(grid, scattered)) if self._allowed(draw)]
+    def __init__(self, budget: int = BUDGET) -> None:
+        self.left = budget
+        self.suspects: list[Sample] = []
+        self.stuck: Task | None = None
+        self._samples: dict[tuple[Fact, ...], list[Sample]] = {}
+        self._looked: dict[Key, Scene | Steps | None] = {}
+        self._failed: dict[Key, int] = {}
+        self._moves: dict[Key, Iterator[Move]] = {}
+        self._lined: set[Key] = set()
+        self._open: list[Key] = []
+        self._nesting = self._guessing = 0
 
-    def _scatter(self, pool: list[Fraction]) -> Fraction:
-        simple = self.random.choice(pool)
-        return simple if self.random.random() < 0.5 else simple * Fraction(self.random.randint(1, 40), 10)
+    def prove(self, task: Task) -> Steps | None:
+        self.stuck = None
+        return self.within(self.left, lambda: self.deepen(task, MAX_DEPTH))
 
-    def _allowed(self, draw: Draw) -> bool:
-        return all(
-            v > 0 or not (x.is_nonnegative if v else x.is_positive)
-            for x, v in zip(self.symbols, draw, strict=True)
-        ) and all(fact(draw) >= -_NOISE for fact in self.facts)
+    def within(self, steps: int, attempt: Callable[[], Steps | None]) -> Steps | None:
+        """Make the attempt with at most this many of the steps that are left."""
+        kept = max(self.left - steps, 0)
+        self.left -= kept
+        try:
+            return attempt()
+        except _Spent:
+            return None
+        finally:
+            self.left = max(self.left, 0) + kept
 
-    def _point(self, draw: Draw) -> Point:
-        parameters = dict(zip(self.symbols, map(sp.Rational, draw), strict=True))
-        return {x: v.xreplace(parameters) for x, v in self.values.items()}
+    def _spend(self, steps: int) -> None:
+        self.left -= steps
+        if self.left < 0:
+            raise _Spent
 
-    def points(self) -> Iterator[Point]:
-        return map(self._point, self.draws[:60])
+    def deepen(self, task: Task, most: int) -> Steps | None:
+        return next(filter(None, (self.solve(task, depth) for depth in range(most + 1))), None)
 
-    def _scored(self, goal: Constraint) -> tuple[Callable[[Draw], float], list[tuple[float, Draw]]]:
-        margin = _margin(self.symbols, goal[0].xreplace(self.values), goal[1])
-        return margin, [(score, draw) for draw in self.draws if not math.isnan(score := margin(draw))]
+    def samples(self, context: Context) -> list[Sample]:
+        if context.facts not in self._samples:
+            self._spend(1 + len(context.facts) // 6)
+            self._samples[context.facts] = list(draw(context.facts, SAMPLES))
+        return self._samples[context.facts]
 
-    def against(self, goal: Constraint) -> Iterator[Point]:
-        """The draws at which the goal seems to fail, then some ties."""
-        _, scored = self._scored(goal)
-        failures = [draw for score, draw in scored if score < -_NOISE]
-        ties = [draw for score, draw in scored if abs(score) <= _NOISE]
-        yield from map(self._point, failures[:20] + ties[: 2 if 0 in goal[1] else 10])
+    def look(self, task: Task) -> Scene | Steps | None:
+        """Its proof if it is evident or already found, None if a sample shows it false, or else its scene."""
+        key = (task.context.facts, task.goal)
+        if key not in self._looked:
+            self._spend(1 + len(task.goal.term.key) // 1000)
+            if task.context.evident(task.goal):
+                self._looked[key] = [("evident",)]
+            elif task.goal.relation not in SIGNS or len(expand(task.goal.term)) > 400:
+                self._looked[key] = None
+            else:
+                samples = self.samples(task.context)
+                failure = next((sample for sample in samples if fails(task.goal, sample)), None)
+                self.suspects += [] if failure is None else [failure]
+                self._looked[key] = Scene(task, samples) if failure is None else None
+        return self._looked[key]
 
-    def descend(self, goal: Constraint) -> Iterator[Point]:
-        """Where descents from the closest calls end, to ever more digits."""
-        from scipy.optimize import minimize
+    def follow(self, plan: Plan, task: Task, depth: int, carried: int | None = None) -> Steps | None:
+        """Apply the plan and settle what it leaves.
 
-        margin, scored = self._scored(goal)
+        With `carried`, all but that many of the last tasks are side conditions: if one fails, the result is [].
+        """
+        if self._nesting > MAX_NESTING:
+            return None
+        self._nesting += 1
+        try:
+            tasks = RULES[plan.rule][0](*task, *_arguments(plan))
+            thens = [*[None] * len(tasks), *plan.then][len(plan.then) :]
+            sides = len(tasks) - carried if carried else 0
+            proof: Steps = [(plan.rule, *plan.args)]
+            for j, (left, then) in enumerate(zip(tasks, thens, strict=True)):
+                if then is None and j < len(tasks) - 1 and self.look(left) is None:
+                    return [] if j < sides else None
+            for j, (left, then) in enumerate(zip(tasks, thens, strict=True)):
+                if then is None:
+                    steps = self.deepen(left, 3) if j < sides else self.solve(left, depth)
+                elif not isinstance(then, Plan):
+                    steps = then(left)
+                elif not self.samples(left.context) if plan.rule == "cases" else False:
+                    steps = self.solve(left, depth)
+                else:
+                    steps = self.follow(then, left, depth, carried and 1)
+                if not steps:
+                    return [] if j < sides or (steps == [] and carried == 1) else None
+                proof += steps
+            return proof
+        except (Rejected, Undecided):
+            self._spend(1)
+            return []
+        finally:
+            self._nesting -= 1
 
-        def objective(v: Draw) -> float:
-            return score if self._allowed(v) and not math.isnan(score := margin(v)) else 2
+    def solve(self, task: Task, depth: int) -> Steps | None:
+        key = (task.context.facts, task.goal)
+        scene = self.look(task)
+        if not isinstance(scene, Scene):
+            return scene
+        if self._failed.get(key, -1) >= depth or key in self._open:
+            return None
+        self._spend(1)
+        self._open.append(key)
+        try:
+            proof = self._settle(scene, key, depth)
+        finally:
+            self._open.pop()
+        if proof:
+            self._looked[key] = proof
+        else:
+            self._failed[key] = depth
+        return proof or None
 
-        starts = [draw for score, draw in sorted(scored) if score > _NOISE and draw]
-        for start in starts[:2] + starts[2 :: max(len(starts) // 3, 1)]:
-            end = minimize(objective, list(map(float, start)), method="Nelder-Mead", options={"maxfev": 400})
-            for digits in (2, 4, 8) if end.fun < _NOISE**0.5 else ():
-                yield self._point(tuple(Fraction(f"{v:.{digits}g}") for v in end.x))
+    def _settle(self, scene: Scene, key: Key, depth: int) -> Steps | None:
+        task = scene.task
+        if not scene.samples:
+            doubtful = [fact for fact in reversed(task.context.facts) if fact.relation in SIGNS]
+            doubtful.sort(key=lambda fact: (bool(fact.term.names), -fact.term.depth))
+            for fact in doubtful[:8]:
+                others = Context(other for other in task.context.facts if other != fact)
+                if self.samples(others) and (proof := self.follow(Plan("absurd", (fact,)), task, depth)):
+                    return proof
+        for plan, carried in preparations(scene):
+            if (proof := self.follow(plan, task, depth, carried)) != []:
+                return proof
+        if depth > 3 and not self._guessing:  # beyond the depth of side conditions
+            self.stuck = task
+        if key not in self._lined and _on_a_line(scene):
+            self._lined.add(key)
+            if proof := self.within(600, lambda: Line(self, scene.variables[0])(task)):
+                return proof
+        self._moves[key], moves = itertools.tee(self._moves.get(key) or _moves(scene))
+        self._guessing += 1
+        try:
+            proofs = (self.follow(plan, task, depth - cost) for cost, plan in moves if cost <= depth)
+            return next(filter(None, proofs), None)
+        finally:
+            self._guessing -= 1
+
+
+def _arguments(plan: Plan) -> tuple[Any, ...]:
+    if plan.rule == "split":
+        whole, parts, powers, relation = plan.args
+        return whole, parts, [power.value for power in powers], relation
+    return plan.args
+
+
+def _on_a_line(scene: Scene) -> bool:
+    if scene.relation not in (">", ">=") or len(scene.term.names) != 1 or len(scene.variables) != 1:
+        return False
+    (x,) = scene.variables
+    return analytic.is_smooth(scene.term, x) and not any(fact.term.names - {x.name} for fact in scene.facts[-1:])
+
+
+def _moves(scene: Scene) -> Iterator[Move]:
+    kinds: list[Callable[[Scene], Iterator[Move]]]
+    if scene.relation == "!=":
+        kinds = [algebraic.signs_apart]
+    elif scene.relation == "==":
+        kinds = [algebraic.less_a_fact, analytic.term_by_term, analytic.inductions, algebraic.signs_apart]
+        kinds += [analytic.contacts]
+    else:
+        kinds = [algebraic.whole_numbers, analytic.term_by_term, analytic.logarithms, algebraic.roots]
+        kinds += [algebraic.about_bounds, algebraic.quadratics, algebraic.less_a_fact, analytic.exponentials]
+        kinds += [analytic.relaxed, analytic.inductions, analytic.contacts, analytic.case_splits]
+    with contextlib.suppress(Undecided):
+        if plan := algebraic.factored(scene):
+            yield 0, plan
+            unfactored = (algebraic.less_a_fact, analytic.contacts, analytic.inductions, analytic.logarithms)
+            kinds = [kind for kind in kinds if kind in unfactored]
+    for kind in kinds:
+        yield from guarded(kind(scene))
+
+
+def written(data: Any) -> Any:
+    """Steps as plain JSON data."""
+    if isinstance(data, Term | Fact):
+        return write_term(data) if isinstance(data, Term) else write_fact(data)
+    return [written(item) for item in data] if isinstance(data, list | tuple) else data

@@ -1,0 +1,153 @@
+"""Moves by analysis: take logarithms, differentiate to a point of contact, induct, go term by term, take cases."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+
+from rvtheory._certificates.algebra import expand, is_compound, is_zero, normal
+from rvtheory._certificates.terms import Fact, Term, Undecided, add, number, substitute, subterms
+from rvtheory._prover.plans import Move, Plan, Scene, by_form
+from rvtheory._prover.polynomials import bases, coefficients, factors, linear, slope_of, summands, zeros
+from rvtheory._prover.prepare import bounds_from, is_curved, peel
+
+
+def logarithms(scene: Scene) -> Iterator[Move]:
+    """Take logarithms if one side is a product with an exponential or a high root in it."""
+    parts = summands(scene.term)
+    for part in parts:
+        ((monomial, _),) = expand(part).items()
+        growing = any(b.names and (b.op == "exp" or r.denominator > 2 or abs(r) > 8) for b, r in monomial)
+        if growing and (side := scene.side(part)):
+            one, others = normal(side * part), normal(side * (part - scene.term))
+            if scene.may(one, ">") and scene.may(others, ">"):
+                left, right = (one, others)[::side]
+                yield int(len(parts) > 2), Plan("compare", (left, right, "log"))
+            elif side > 0 and scene.guess(others) >= {-1, 1}:
+                yield 1, Plan("cases", (Fact(others, ">"),))
+
+
+def exponentials(scene: Scene) -> Iterator[Move]:
+    """Merge logarithms whose coefficients are simple fractions."""
+    slopes = [linear(scene.term, base) for base in scene.bases if base.op == "log"]
+    if slopes and all(parts and parts[0].op == "number" for parts in slopes):
+        unit = min(abs(parts[0].value) for parts in slopes if parts)
+        scaled = normal(scene.term / unit)
+        yield 1, Plan("have", ([Fact(scaled, scene.relation)],), (Plan("compare", (scaled, number(0), "exp")), None))
+
+
+def relaxed(scene: Scene) -> Iterator[Move]:
+    """Inside a logarithm, an exponential or a root, put for a floor one of its bounds."""
+    for base in scene.bases:
+        inner = base if is_compound(base) else base.args[0] if base.op in ("log", "exp") else number(0)
+        for step in (step for step in bases(inner) if step.op == "floor" and step.names):
+            for r, c in coefficients(scene.term, base).items():
+                for bound in (step.args[0], step.args[0] - 1) if r else ():
+                    gain = normal(base**r - substitute(base, {step: bound}) ** r)
+                    rest, side = normal(scene.term - c * gain), scene.side(gain)
+                    lemmas = [Fact(rest, scene.relation), Fact(side * gain, ">="), Fact(side * c, ">=")]
+                    if side and scene.values(rest) and all(scene.may(*lemma) for lemma in lemmas):
+                        yield 1, by_form(rest + c * gain, lemmas)
+
+
+def is_smooth(term: Term, x: Term) -> bool:
+    return not any(n.op in ("floor", "abs", "step", "call", "sum") and x.name in n.names for n in subterms(term))
+
+
+def isolated(scene: Scene) -> Iterator[tuple[Term, Term]]:
+    """(divisor, quotient) that leave a logarithm, arctangent or erf alone, so that one derivative removes it."""
+    for base in scene.bases:
+        parts = linear(scene.term, base) if base.op in ("log", "atan", "erf") else None
+        if parts and parts[0].names and (seen := scene.guess(parts[0])) in ({1}, {-1}):
+            divisor = normal(min(seen) * parts[0])
+            yield divisor, normal(min(seen) * base + parts[1] / divisor)
+
+
+def contacts(scene: Scene) -> Iterator[Move]:
+    yield from _contacts(scene, scene.term)
+    for divisor, quotient in isolated(scene):
+        lemmas = [Fact(divisor, ">"), Fact(quotient, scene.relation)]
+        for cost, plan in _contacts(scene, quotient):
+            yield cost, Plan("have", (lemmas,), (plan, Plan("identity", (divisor * quotient,))))
+
+
+def _contacts(scene: Scene, term: Term) -> Iterator[Move]:
+    """Differentiate in one variable, away from a value of it at which the term is zero, or least."""
+    for x in scene.variables:
+        if not is_smooth(term, x) or all(base == x or x.name not in base.names for base in scene.bases):
+            continue
+        slope = slope_of(term, x)
+        ends = {side: scene.ends(x, side)[:2] for side in (1, -1)}
+        others = [y for y in scene.variables if y != x]
+        special = [*ends[1], *ends[-1], *zeros(slope, x)]
+        inside = [z for b in scene.bases if b.op == "log" for z in zeros(normal(b.args[0] - 1), x)]
+        for anchor in dict.fromkeys([number(0), number(1), *others, *special, *inside]):
+            with contextlib.suppress(Undecided):
+                there = normal(substitute(term, {x: anchor}))
+                touches = is_zero(expand(there))
+                if touches or (anchor in special and scene.values(there) and scene.may(there)):
+                    plan = _away_from(scene, x, anchor, slope, ends, touches)
+                    yield from [(2 - touches, plan)] if plan else ()
+
+
+def _away_from(scene: Scene, x: Term, anchor: Term, slope: Term, ends: dict[int, list[Term]], touches: bool) -> Plan | None:
+    first, rise = ">=", ">="
+    if scene.relation == "==":
+        first = rise = "=="
+    elif scene.relation == ">":
+        first, rise = (">=", ">") if touches else (">", ">=")
+    if not scene.may(slope * (x - anchor), rise if rise == "==" else ">="):
+        return None
+    down, up = (Plan("monotone", (x, anchor, side, ends[-side], first, rise)) for side in (-1, 1))
+    side = scene.side(normal(x - anchor))
+    return Plan("cases", (Fact(x - anchor, rise.replace("==", ">=")),), (down, up)) if not side else up if side > 0 else down
+
+
+def inductions(scene: Scene) -> Iterator[Move]:
+    totals = [node for node in scene.nodes if node.op == "sum"]
+    powers = [node for node in scene.nodes if node.op == "exp"]
+    for n in sorted(n for n in scene.context.integers if n.op == "var"):
+        growing = [total for total in totals if linear(total.args[2], n) and n.name not in total.args[0].names]
+        low = scene.context.enclose(n).low
+        if (growing or any(n.name in power.names for power in powers)) and -1000 < low < 1000:
+            plan = None
+            for total in growing:
+                plan = peel(total, plan)
+            yield 1 if growing else 2, Plan("induction", (n, number(int(low))), (plan,))
+
+
+def term_by_term(scene: Scene) -> Iterator[Move]:
+    """Sums over one range, such as inner products, are merged and compared summand by summand."""
+    totals = [base for base in scene.bases if base.op == "sum"]
+    for ends in dict.fromkeys(total.args[1:] for total in totals):
+        slopes = {t: parts[0] for t in totals if t.args[1:] == ends and (parts := linear(scene.term, t))}
+        if any(total.key in c.key for total in totals for c in slopes.values()):
+            continue
+        body = normal(add(c * total.args[0] for total, c in slopes.items()))
+        merged, relation = normal(Term("sum", body, *ends)), "==" if scene.relation == "==" else ">="
+        rest, plan = normal(scene.term - merged), Plan("termwise", (body, *ends))
+        lemmas = [Fact(rest, scene.relation), Fact(merged, relation)]
+        if slopes and all(scene.may(*lemma) for lemma in lemmas):
+            yield 0, Plan("have", (lemmas,), (plan, Plan("identity", (rest + merged,))))
+
+
+def case_splits(scene: Scene) -> Iterator[Move]:
+    for node in scene.nodes:  # the first few values of a floor, and the tail
+        if node.op == "floor" and len(node.names) == 1:
+            for side, end in zip((1, -1), scene.context.enclose(node), strict=True):
+                if -1000 < end < 1000 and len(scene.values(node)) > 3:
+                    for cost, count in ((1, 3), (3, 12)):
+                        yield cost, Plan("cases", (Fact(node.args[0] - (int(end) + side * count), ">="),))
+            break
+    for factor, power in factors(scene.term)[1:]:
+        if power % 2 and not scene.side(factor):
+            yield 1, Plan("cases", (Fact(factor, ">="),))
+    for x, fact in itertools.product(scene.variables, scene.facts):
+        if is_curved(fact, x) and len(fact.term.names) > 1:
+            yield from ((2, plan) for plan in bounds_from(scene, fact, x))
+    for term, relation in scene.facts:  # a boundary apart from the interior
+        closed = relation == ">=" and not scene.context.evident(Fact(term, "!="))
+        if closed and len(term.names) <= 2 and any(linear(term, x) for x in scene.variables):
+            yield 1 if scene.relation == ">" else 2, Plan("cases", (Fact(term, "=="),))
+    free = [x for x in scene.variables if not scene.side(x)]
+    pairs = [normal(x - y) for x, y in itertools.combinations(scene.variables[:4], 2)]
+    yield from ((2, Plan("cases", (Fact(gap, ">="),))) for gap in free[:4] + pairs if not scene.side(gap))
