@@ -8,7 +8,8 @@ import pytest
 import sympy as sp
 from sympy import Abs, E, Eq, Max, Min, Ne, Rational, ceiling, exp, floor, log, sqrt
 
-from rvtheory._prover import prove as _prover
+from rvtheory._certificates.text import show
+from rvtheory._prover.counterexamples import Domain
 from rvtheory._prover.prove import prove
 
 a, b, c, d, x, y = sp.symbols("a b c d x y")
@@ -89,16 +90,18 @@ def test_known_theorems_are_proved(relation, assumptions):
     assert prove(relation, assumptions).status == "proved"
 
 
+def _point(proof):
+    return {name: sp.sympify(show(value), {"abs": Abs}) for name, value in proof.counterexample.items()}
+
+
 def _confirm(proof, relation, assumptions):
     """Substitute the counterexample with sympy alone."""
+    point = _point(proof)
 
     def at(statement):
         statement = statement.xreplace({f: Rational(str(f)) for f in statement.atoms(sp.Float)})
-        return sp.simplify(
-            statement.xreplace({s: proof.counterexample[s.name] for s in statement.free_symbols})
-        )
+        return sp.simplify(statement.xreplace({s: point[s.name] for s in statement.free_symbols}))
 
-    assert not any(v.has(sp.Float) for v in proof.counterexample.values())
     assert all(at(assumption) == sp.true for assumption in assumptions)
     assert at(relation) == sp.false
 
@@ -113,7 +116,7 @@ def test_false_statements_get_an_exact_counterexample(relation, assumptions):
 @pytest.fixture
 def no_search(monkeypatch):
     """Without the search for counterexamples, which would hide a wrong proof."""
-    monkeypatch.setattr(_prover._Problem, "_try", lambda self, points: None)
+    monkeypatch.setattr(Domain, "refuting", lambda self, goal, points: None)
 
 
 @pytest.mark.parametrize(("relation", "assumptions"), FALSE, ids=str)
@@ -133,8 +136,8 @@ def test_no_rule_proves_a_false_statement(relation, assumptions, no_search):
         (x > 5, [x > 1, x < 1], "no point"),
         (sp.true, [sp.false], "no point"),
         (n > 5, [n > 0, n < 1], "no point"),
-        (sp.gamma(x) > 0, [], "gamma"),
-        (sp.Or(x > 0, x < 1), [], "Or"),
+        (sp.zeta(x) > 0, [], "zeta"),
+        (sp.Xor(x > 0, x < 1), [], "Xor"),
         (Eq(sp.Symbol("z", complex=True) ** 2, 1), [], "not a real number"),
     ],
     ids=str,
@@ -147,7 +150,7 @@ def test_poles_empty_domains_and_the_unsupported_are_not_proofs(relation, assump
 
 def test_a_counterexample_keeps_the_flags_of_its_symbols():
     even = sp.Symbol("even", even=True, negative=True)
-    found = prove(even**2 + p > 30).counterexample
+    found = _point(prove(even**2 + p > 30))
     assert found["even"] in (-2, -4)
     assert 0 < found["p"] <= 30 - found["even"] ** 2
 

@@ -28,7 +28,7 @@ from rvtheory._certificates.terms import (
     variable,
 )
 
-HALF = Fraction(1, 2)
+HALF, MAX_FACTORIAL = Fraction(1, 2), 1200
 _SAME = {sp.Add: "add", sp.Mul: "mul", sp.Pow: "pow", sp.Max: "max", sp.Min: "min", sp.Abs: "abs"}
 _SAME |= {f: f.__name__ for f in (sp.exp, sp.log, sp.sin, sp.cos, sp.atan, sp.erf, sp.floor, sp.ceiling)}
 _exp, _log, _step = (functools.partial(Term, op) for op in ("exp", "log", "step"))
@@ -112,12 +112,11 @@ class Translator:
     """Walks expressions and relations. Symbols of one name are one variable; each Dummy is its own.
 
     values: terms to put for names, such as an instance's values and the definitions in `where`.
-    foreign: makes a term of a node that the walk does not know; without it, such a node is Undecided.
     flagged: afterwards, the facts that the flags of the symbols met so far state.
     """
 
-    def __init__(self, values: Mapping[str, Term] = {}, foreign: Callable[[Any], Term] | None = None) -> None:
-        self.values, self.foreign = dict(values), foreign
+    def __init__(self, values: Mapping[str, Term] = {}) -> None:
+        self.values = dict(values)
         self.flagged: dict[Fact, None] = {}
         self._dummies: dict[Any, str] = {}
         self._bound: dict[Any, Term] = {}
@@ -168,13 +167,29 @@ class Translator:
             return result
         if node.func is sp.log and len(node.args) == 2:
             return _log(self.term(node.args[0])) / _log(self.term(node.args[1]))
+        if isinstance(node, sp.Product) and len(node.limits) == 1:
+            return _exp(self._sum(sp.log(node.function, evaluate=False), node.limits))
+        if node.func in (sp.factorial, sp.gamma, sp.binomial, sp.harmonic):
+            return self._counting(node.func, *map(self.term, node.args))
         if node.func in _SAME:
             return Term(_SAME[node.func], *map(self.term, node.args))
         if node.func in _SPELLED:
             return _SPELLED[node.func](*map(self.term, node.args))
-        if self.foreign:
-            return self.foreign(node)
         raise Undecided(f"the prover does not handle {node.func.__name__ if node.args else node}")
+
+    def _counting(self, function: Any, n: Term, k: Term | None = None) -> Term:
+        if function is sp.harmonic:
+            return self._over(number(1), n, lambda j: j ** -(k or number(1)))
+        if k is None:
+            return self._factorial(n - 1 if function is sp.gamma else n)
+        if rational(expand(k)) in range(MAX_FACTORIAL):
+            return multiply((n - j) / (j + 1) for j in range(int(rational(expand(k)) or 0))) + 0 * (n + k)
+        return self._factorial(n) / self._factorial(k) / self._factorial(n - k)
+
+    def _factorial(self, n: Term) -> Term:
+        if (count := rational(expand(n))) in range(MAX_FACTORIAL):
+            return math.factorial(int(count or 0)) + 0 * n  # keeps its poles
+        return _exp(self._over(number(1), n, _log))
 
     def _symbol(self, symbol: Any) -> Term:
         if symbol in self._bound:
@@ -203,12 +218,11 @@ class Translator:
         return self._over(self.term(low), self.term(high), summand)
 
     def _over(self, low: Term, high: Term, summand: Callable[[Term], Term]) -> Term:
-        first, last = rational(expand(low)), rational(expand(high))
-        if first is not None and first == last:
+        if low == number(0) and high == number(1) - 1:  # a matrix has one row
             return summand(low)
         integers = frozenset(fact.term for fact in self.flagged if fact.relation == "integer")
         if not all(is_whole(expand(end), integers) for end in (low, high)):
-            raise Undecided("the ends of a sum and the length of a vector must be integers; use integer=True")
+            raise Undecided("a sum, a vector or a factorial needs an integer count; use integer=True")
         index = variable(f"#{self._depth}.{self._nodes}")
         self._nodes += 1
         body = summand(index)

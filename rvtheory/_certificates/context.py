@@ -38,12 +38,18 @@ def primitive(term: Term) -> tuple[Term, Signs]:
     return gather(scaled(p, side / content(p))), frozenset([side])
 
 
+def _says_nothing(fact: Fact) -> bool:
+    return fact.term.op == "number" and constant_signs(expand(fact.term)) <= SIGNS.get(
+        fact.relation, frozenset()
+    )
+
+
 class Context:
     """The points at which all these facts are defined and true. The facts are kept in normal form."""
 
     def __init__(self, facts: Iterable[Fact]) -> None:
         normalised = (Fact(normal(term), relation) for term, relation in facts)
-        self.facts = tuple(dict.fromkeys(normalised))
+        self.facts = tuple(fact for fact in dict.fromkeys(normalised) if not _says_nothing(fact))
         self.integers = frozenset(term for term, relation in self.facts if relation == "integer")
         self.names = frozenset().union(*(fact.term.names for fact in self.facts))
         self._signs: dict[Term, Signs] = {}
@@ -64,7 +70,7 @@ class Context:
 
     @functools.cached_property
     def enclose(self) -> Callable[[Term], Interval]:
-        """Enclosures in the box got by solving each fact, twice over, for each base that stands alone in it."""
+        """Enclosures in the box got by solving each fact, twice over, for each base that stands alone."""
         by, box = arithmetic(DIGITS), dict[Term, Interval]()
         for _ in range(2):
             for term, relation in self.facts:

@@ -26,7 +26,10 @@ def read_point(data: Any, assumptions: list[Fact]) -> Point:
 
 def states(statement: Any) -> list[str]:
     goals, assumptions = read_statement(statement)
-    return [*(f"if   {show_fact(fact)}" for fact in assumptions), *(f"then {show_fact(fact)}" for fact in goals)]
+    return [
+        *(f"if   {show_fact(fact)}" for fact in assumptions),
+        *(f"then {show_fact(fact)}" for fact in goals),
+    ]
 
 
 def confirm(statement: Any, proof: Any) -> None:

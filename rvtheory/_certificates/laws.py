@@ -69,6 +69,15 @@ def cauchy_schwarz(u: Term, v: Term, low: Term, high: Term) -> Law:
     return [], [Fact(uu * vv - uv**2, ">=")]
 
 
-_ALL: list[Callable[..., Law]] = [whole, floor, floor_value, absolute, step_up, step_down, power_of_zero, tangent]
+_ALL: list[Callable[..., Law]] = [
+    whole,
+    floor,
+    floor_value,
+    absolute,
+    step_up,
+    step_down,
+    power_of_zero,
+    tangent,
+]
 _ALL += [quadratic, angles, last_summand, count, empty_sum, cauchy_schwarz]
 LAWS = {law.__name__: law for law in _ALL}

@@ -26,6 +26,7 @@ from rvtheory._certificates.terms import (
     read_term,
     rewrite,
     substitute,
+    subterms,
     variable,
 )
 from rvtheory._certificates.text import show_fact
@@ -87,7 +88,11 @@ def start(goal: Fact, assumptions: Sequence[Fact]) -> list[Task]:
     """The tasks that show the goal to be defined and true wherever the assumptions are."""
     _require(all("#" not in fact.term.names for fact in assumptions), "an index stands outside its sum")
     implied = [need.fact for fact in assumptions for need in needs(fact.term) if need.necessary]
-    return _shown(context_of((*implied, *assumptions)), goal)
+    # No assumption may rule a point out merely because a sum in it runs backwards there.
+    sums = [node for fact in assumptions for node in subterms(fact.term) if node.op == "sum"]
+    others = (fact for fact in (*implied, *assumptions) if set(sums).isdisjoint(subterms(fact.term)))
+    tasks = _defined(context_of(tuple(others)), *sums)[0] if sums else []
+    return tasks + _shown(context_of((*implied, *assumptions)), goal)
 
 
 def evident(context: Context, goal: Fact) -> list[Task]:
@@ -104,7 +109,10 @@ def identity(context: Context, goal: Fact, form: Term) -> list[Task]:
 
 
 def have(context: Context, goal: Fact, lemmas: list[Fact]) -> list[Task]:
-    return [*(task for lemma in lemmas for task in _shown(context, lemma)), Task(context.given(*lemmas), goal)]
+    return [
+        *(task for lemma in lemmas for task in _shown(context, lemma)),
+        Task(context.given(*lemmas), goal),
+    ]
 
 
 def law(context: Context, goal: Fact, name: str, terms: list[Term]) -> list[Task]:
@@ -137,11 +145,13 @@ def change(context: Context, goal: Fact, old: Term, new: Term, u: Term, meaning:
     return [*tasks, _changed(context, goal, lambda term: substitute(term, {old: new}))]
 
 
-def split(context: Context, goal: Fact, whole: Term, factors: list[Term], powers: list[Fraction], relation: str) -> list[Task]:
-    """Take the logarithm and the powers of `whole` factor by factor. Factors that may be 0 allow only roots."""
+def split(
+    context: Context, goal: Fact, whole: Term, factors: list[Term], powers: list[Fraction], relation: str
+) -> list[Task]:
+    """Take the logarithm and powers of `whole` factor by factor; only its roots, if a factor may be 0."""
     pairs = list(zip(factors, powers, strict=True))
-    _require(relation == ">" or (relation == ">=" and min(powers) > 0), "a factor may be negative or divide by 0")
-    lemmas = [Fact(factor, relation) for factor in factors]
+    _require(relation in (">", ">="), "a factor may be negative")
+    lemmas = [Fact(factor, relation if k > 0 else ">") for factor, k in pairs]
     logarithm = add(k * Term("log", factor) for factor, k in pairs)
 
     def apart(node: Term) -> Term:
@@ -168,7 +178,11 @@ def compare(context: Context, goal: Fact, left: Term, right: Term, function: str
     r = _ratio(function)
     _require(r > 0, "a power is not positive")
     sides = [left] if r == 2 and goal.relation in (">", ">=") else [left, right]  # left ≥ |right| suffices
-    return [*tasks, *(_task(context, side, ">=") for side in sides), _task(context, left**r - right**r, goal.relation)]
+    return [
+        *tasks,
+        *(_task(context, side, ">=") for side in sides),
+        _task(context, left**r - right**r, goal.relation),
+    ]
 
 
 def _slope(context: Context, term: Term, x: Term, side: int, relation: str, ends: list[Fact]) -> list[Task]:
@@ -180,7 +194,9 @@ def _slope(context: Context, term: Term, x: Term, side: int, relation: str, ends
 
 
 def _adds_up(goal: Fact, first: str, slope: str) -> None:
-    _require(sum_signs(SIGNS[first], SIGNS[slope]) <= SIGNS[goal.relation], "the signs do not give the goal's")
+    _require(
+        sum_signs(SIGNS[first], SIGNS[slope]) <= SIGNS[goal.relation], "the signs do not give the goal's"
+    )
     _require(slope != "!=", "a slope needs one sign")
 
 
@@ -218,7 +234,10 @@ def _plain(context: Context, term: Term) -> bool:
 
 
 def induction(context: Context, goal: Fact, n: Term, base: Term) -> list[Task]:
-    _require(n.op == "var" and base.op == "number" and base.value.denominator == 1, "induction starts at an integer")
+    _require(
+        n.op == "var" and base.op == "number" and base.value.denominator == 1,
+        "induction starts at an integer",
+    )
     others = context.without(n.name)
     first, before = (Fact(substitute(goal.term, {n: value}), goal.relation) for value in (base, n - 1))
     later = others.given(Fact(n, "integer"), Fact(n - base - 1, ">="), before)

@@ -27,6 +27,7 @@ def show(term: Term, level: int = _SUM) -> str:
     elif op == "number":
         text, own = term.key, _ATOM if term.value.denominator == 1 else _PRODUCT
     elif op == "add":
+        args = tuple(sorted(args, key=lambda a: (_negated(a) is not None, a.op == "number")))
         rest = (
             f" - {show(t, _PRODUCT)}" if (t := _negated(a)) else f" + {show(a, _PRODUCT)}" for a in args[1:]
         )
@@ -59,6 +60,11 @@ def show_fact(fact: Fact) -> str:
     term, relation = fact
     if relation not in SIGNS:
         return f"{show(term)} is {'an integer' if relation == 'integer' else relation}"
-    if term.op == "add" and len(term.args) == 2 and (right := _negated(term.args[1])) is not None:
+    if (
+        term.op == "add"
+        and len(term.args) == 2
+        and term.args[1].op != "number"
+        and (right := _negated(term.args[1])) is not None
+    ):
         return f"{show(term.args[0])} {relation} {show(right)}"
     return f"{show(term)} {relation} 0"

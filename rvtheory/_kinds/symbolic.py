@@ -1,27 +1,36 @@
 """Checking a symbolic claim: each relation goes to the prover."""
 
+import contextlib
+import functools
 from collections.abc import Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
-import sympy as sp
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import Options
+from rvtheory._base.translate import Translator
+from rvtheory._certificates.algebra import normal
+from rvtheory._certificates.points import at, needs, require_defined, to_float
+from rvtheory._certificates.terms import Fact, Term, Undecided
+from rvtheory._certificates.text import show
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
-from rvtheory._prover.numbers import NONNEGATIVE, NONZERO, POSITIVE, needs
-from rvtheory._prover.prove import Proof, prove
+from rvtheory._prover.as_written import as_written
+from rvtheory._prover.prove import Proof, decide
 from rvtheory._sampling.trials import evaluating
 from rvtheory._workers.bench import Bench
 
-RELATIONS = {POSITIVE: sp.Gt, NONNEGATIVE: sp.Ge, NONZERO: sp.Ne}
-FLAGS = {"positive": lambda e: e > 0, "negative": lambda e: e < 0}
-FLAGS |= {"nonnegative": lambda e: e >= 0, "nonpositive": lambda e: e <= 0}
+DECIDED_BY_SYMPY = (
+    "sympy turned it into True or False before the prover saw it; build the relation inside the claim's "
+    "function, or write it as in sympy.Le(a, b, evaluate=False)"
+)
 VERDICTS = {"proved": Verdict.PROVED, "refuted": Verdict.REFUTED, "unknown": Verdict.INCONCLUSIVE}
 
 
@@ -43,65 +52,107 @@ class Symbolic(Kind):
 
     def statements(self, claim: Claim) -> dict[str, Any]:
         cases = (bind(Recipe(claim, instance, Options())) for instance in claim.instances)
-        return {str(label): relation for case in cases for label, relation in relations(case).items()}
+        return {
+            label: written if isinstance(evaluated, BooleanAtom) else evaluated
+            for case in cases
+            for label, (evaluated, written) in relations(case).items()
+        }
 
 
-def relations(case: Case) -> dict[str, Any]:
-    """What the claim asserts, by label."""
-    arguments = case.arguments(case.claim.function)
+def relations(case: Case) -> dict[str, tuple[Any, Any]]:
+    """What the claim asserts, by label: as sympy evaluated it, and as written where that can be had."""
+    build = functools.partial(case.claim.function, **case.arguments(case.claim.function))
     with evaluating(case.title):
-        answer = case.claim.function(**arguments)
-    name = case.recipe.instance.name
-    if not isinstance(answer, Mapping):
-        answer = {name: answer}
-    elif len(case.claim.instances) > 1:
-        answer = {f"{name}: {label}": relation for label, relation in answer.items()}
-    if not answer or not all(isinstance(relation, sp.logic.boolalg.Boolean) for relation in answer.values()):
+        evaluated = _labelled(case, build())
+        written = _labelled(case, as_written(build))
+    if not evaluated or not all(isinstance(relation, Boolean) for relation in evaluated.values()):
         raise UsageError(
             f"{case.title}: the function must return a sympy relation, or a dict of them; "
             "write a <= b, or sympy.Eq(a, b) in place of a == b"
         )
-    return dict(answer)
+    return {
+        label: (relation, written[label] if isinstance(written.get(label), Boolean) else relation)
+        for label, relation in evaluated.items()
+    }
+
+
+def _labelled(case: Case, answer: Any) -> dict[str, Any]:
+    name = case.recipe.instance.name
+    if not isinstance(answer, Mapping):
+        return {name: answer}
+    prefix = f"{name}: " if len(case.claim.instances) > 1 else ""
+    return {f"{prefix}{label}": relation for label, relation in answer.items()}
 
 
 def _check(recipe: Recipe) -> list[Result]:
-    case, claim = bind(recipe), recipe.claim
-    if any(map(callable, claim.assumptions.values())):
+    case = bind(recipe)
+    if any(map(callable, case.claim.assumptions.values())):
         raise UsageError(
             f"{case.title}: a proof cannot use a function as an assumption; give sympy relations"
         )
+    return [replace(_result(case, *forms), instance=label) for label, forms in relations(case).items()]
 
-    def written_out(expression: Any) -> Any:
-        return formula.substitute(formula.expand(expression, claim.where), case.values)
 
-    results = []
-    assumptions = [written_out(assumption) for assumption in claim.assumptions.values()]
-    # Writing a definition out loses its symbol's flags, and can cancel its poles.
-    assumptions += [
-        FLAGS[flag](written_out(s)) for s in claim.where for flag in FLAGS if s.assumptions0.get(flag)
-    ]
-    required = dict.fromkeys(
-        RELATIONS[signs](e, 0) for s in claim.where for e, signs in needs(written_out(s))
+def _result(case: Case, evaluated: Any, written: Any) -> Result:
+    reason = DECIDED_BY_SYMPY
+    for relation in (form for form in (written, evaluated) if not isinstance(form, BooleanAtom)):
+        try:
+            goals, assumptions, defined = _statement(case, relation)
+        except Undecided as error:
+            reason = str(error)
+        except RecursionError:
+            reason = "the expression is nested too deeply"
+        else:
+            return _reported(case, decide(goals, assumptions), defined)
+    return _reported(case, Proof("unknown", reason), {})
+
+
+def _statement(case: Case, relation: Any) -> tuple[list[Fact], list[Fact], dict[str, Term]]:
+    """The goals, the assumptions and the definitions, with all values put in by the checker's own terms."""
+    claim, walk = case.claim, Translator()
+    where = {s: e for s, e in claim.where.items() if s.name not in case.recipe.instance.parameters}
+    used = {
+        s.name for part in (relation, *claim.assumptions.values(), *where.values()) for s in part.free_symbols
+    }
+    for name in sorted(used - {symbol.name for symbol in where}):
+        if formula.read(case.values.get(name)) is not None:
+            walk.values[name] = walk.term(formula.exact(case.values[name]))
+    defined = {}
+    for symbol, definition in where.items():
+        walk.values[symbol.name] = walk.term(definition)
+        defined[symbol.name] = walk.term(symbol)  # this notes its flags
+    assumptions = [fact for assumption in claim.assumptions.values() for fact in walk.facts(assumption)]
+    goals = walk.facts(relation)
+    # sympy may have cancelled a defined symbol, and its poles with it.
+    lost = [t for t in defined.values() if needs(t) and not any(t.key in goal.term.key for goal in goals)]
+    return goals + [Fact(0 * term, "==") for term in lost], [*walk.flagged, *assumptions], defined
+
+
+def _reported(case: Case, proof: Proof, defined: Mapping[str, Term]) -> Result:
+    point = dict(proof.counterexample or {})
+    for name, term in defined.items() if point else ():
+        with contextlib.suppress(Undecided):
+            require_defined(value := at(term, proof.counterexample or {}))
+            point[name] = normal(value)
+    values, shown = {}, []
+    for name, value in point.items():
+        text = show(value)
+        with contextlib.suppress(Undecided):
+            values[name] = to_float(value)
+            short = f"{values[name]:.9g}"
+            text = short if len(short) > 8 or short == text else text  # few digits would pass for exact
+            text = (
+                short
+                if value.op == "number" and "inf" not in short and Fraction(short) == value.value
+                else text
+            )
+        shown.append(f"{name} = {text}")
+    result = case.result(
+        VERDICTS[proof.status],
+        "symbolic",
+        values,
+        failures=int(proof.status == "refuted"),
+        detail=f"false at {', '.join(shown)}" if shown else proof.detail,
+        evidence={"point": {name: show(value) for name, value in point.items()}} if point else {},
     )
-    unmet = next((need for need in required if prove(need, assumptions).status != "proved"), None)
-    for label, relation in relations(case).items():
-        proof = prove(written_out(relation), assumptions)
-        if proof.status == "proved" and unmet is not None:
-            proof = Proof("unknown", f"a definition in where= needs {unmet}; add that to the assumptions")
-        point = dict(proof.counterexample or {})
-        for symbol in claim.where if point else ():
-            value = written_out(symbol)
-            value = value.xreplace({s: point[s.name] for s in value.free_symbols if s.name in point})
-            point |= {symbol.name: value} if value.is_number else {}
-        values = {name: float(value) for name, value in point.items() if sp.sympify(value).is_extended_real}
-        at = ", ".join(f"{name} = {value:.9g}" for name, value in values.items())
-        result = case.result(
-            VERDICTS[proof.status],
-            "symbolic",
-            values,
-            failures=int(proof.status == "refuted"),
-            detail=f"false at {at}" if at else proof.detail,
-            evidence={"point": {name: str(value) for name, value in point.items()}} if point else {},
-        )
-        results.append(replace(result, instance=str(label)))
-    return results
+    return replace(result, certificate=proof.certificate)

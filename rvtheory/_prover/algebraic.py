@@ -28,10 +28,14 @@ def _cited(name: str, *terms: Term) -> Iterator[Known]:
         yield Known(normal(term), relation, laws=((name, list(terms)),))
 
 
-def known(scene: Scene) -> Iterator[Known]:
-    """The facts, and what the laws say of the goal's bases."""
-    yield from (Known(*fact) for fact in scene.facts if fact.relation != "!=")
-    for base in scene.bases:
+def known(scene: Scene, everything: bool = False) -> Iterator[Known]:
+    """The facts about the goal's names, or all of them; and what the laws say of the bases in them."""
+    facts = [
+        f for f in (scene.context.facts if everything else scene.facts) if f.relation in (">", ">=", "==")
+    ]
+    yield from (Known(*fact) for fact in facts)
+    floors = [base for fact in facts for base in bases(fact.term) if base.op == "floor" and everything]
+    for base in dict.fromkeys(scene.bases + floors):
         if base.op == "floor":
             yield from _cited("floor", *base.args)
         elif base.op == "log":
@@ -60,7 +64,11 @@ def factored(scene: Scene) -> Plan | None:
         return None
     if scene.relation == "==":
         vanishing = [factor for factor, power in found if power > 0 and scene.may(factor, "==")]
-        return by_form(size * multiply(f**k for f, k in found), [Fact(vanishing[0], "==")]) if vanishing else None
+        return (
+            by_form(size * multiply(f**k for f, k in found), [Fact(vanishing[0], "==")])
+            if vanishing
+            else None
+        )
     lemmas, form, mixed, sign = [], [], [], size
     for factor, power in found:
         relation = ">" if power < 0 or scene.relation != ">=" else ">="
@@ -80,11 +88,13 @@ def factored(scene: Scene) -> Plan | None:
         if not form:
             return None
     lemmas = [lemma for lemma in lemmas if not scene.context.evident(lemma)]
-    return by_form(size * multiply(form) * rest, lemmas) if all(scene.may(*lemma) for lemma in lemmas) else None
+    return (
+        by_form(size * multiply(form) * rest, lemmas) if all(scene.may(*lemma) for lemma in lemmas) else None
+    )
 
 
 def _combined(scene: Scene, parts: list[tuple[Term, Term]], sources: list[Known]) -> Iterator[Plan]:
-    """The goal's term is the sum of coefficient · basis, where no basis is negative: so need no coefficient be."""
+    """The goal's term is a sum of coefficient · basis. No basis is negative; show that no coefficient is."""
     parts = [(c, basis) for coefficient, basis in parts if expand(c := normal(coefficient))]
     if not all(scene.may(c) for c, _ in parts):
         return
@@ -106,12 +116,19 @@ class _Bound(NamedTuple):
     source: Known
 
 
+def short_bound(scene: Scene, term: Term, side: int) -> Fraction | None:
+    """An evident lower (1) or upper (−1) bound, to twelve decimals."""
+    end = scene.context.enclose(term)[side < 0]
+    if -(10**9) < end < 10**9 and (not end or end.adjusted() > -100):
+        return side * Fraction(math.floor(side * Fraction(end) * 10**12), 10**12)
+    return None if -side in scene.context.signs(term) else Fraction(0)
+
+
 def _bounds(scene: Scene, base: Term, unit: Fraction, sources: list[Known], side: int) -> Iterator[_Bound]:
     """Lower (1) or upper (−1) bounds on base**unit."""
     y, seen = normal(base**unit), set()
-    end = scene.context.enclose(y)[side < 0]
-    if end.is_finite() and abs(end.adjusted()) < 9 and len(end.normalize().as_tuple().digits) < 9:
-        sources = [*sources, Known(normal(side * (y - Fraction(end))), ">=")]
+    if (end := short_bound(scene, y, side)) is not None:
+        sources = [*sources, Known(normal(side * (y - end)), ">=")]
     for source in sources:
         parts = coefficients(source.term, base)
         if unit in parts and set(parts) <= {0, unit} and (slope := scene.guess(parts[unit])) in ({1}, {-1}):
@@ -124,7 +141,7 @@ def _bounds(scene: Scene, base: Term, unit: Fraction, sources: list[Known], side
 
 
 def about_bounds(scene: Scene) -> Iterator[Move]:
-    """As a polynomial in one base, in powers of its distance from a bound, or from both (Bernstein's form)."""
+    """As a polynomial in one base, in powers of its distance from a bound, or from two (Bernstein)."""
     sources = list(known(scene))
     for base in scene.bases:
         parts = coefficients(scene.term, base)
@@ -136,7 +153,10 @@ def about_bounds(scene: Scene) -> Iterator[Move]:
         a = [parts.get(j * unit, number(0)) for j in range(degree + 1)]
 
         def shifted(end: Term, side: int, a: list[Term] = a) -> list[Term]:
-            terms = [[side**j * math.comb(k, j) * c * end ** (k - j) for k, c in enumerate(a) if k >= j] for j in range(len(a))]
+            terms = [
+                [side**j * math.comb(k, j) * c * end ** (k - j) for k, c in enumerate(a) if k >= j]
+                for j in range(len(a))
+            ]
             return [normal(add(row)) for row in terms]
 
         lows, highs = (list(itertools.islice(_bounds(scene, base, unit, sources, s), 5)) for s in (1, -1))
@@ -162,12 +182,15 @@ def less_a_fact(scene: Scene) -> Iterator[Move]:
     mine = expand(scene.term)
     for source in known(scene):
         theirs = expand(source.term)
-        if source.relation != "==" and (scene.relation == "==" or (len(bases(source.term)) < 2 and source.term.depth < 4)):
+        if source.relation != "==" and (
+            scene.relation == "==" or (len(bases(source.term)) < 2 and source.term.depth < 4)
+        ):
             continue
         ratios = [
             gather(scaled(product((*m, *((base, -r) for base, r in n))), mine[m] / theirs[n]))
             for m, n in itertools.product(sorted(mine)[:30], sorted(theirs, reverse=True)[:12])
-            if (n or not m) and all(abs(dict(m).get(b, 0)) >= abs(r) and dict(m)[b] * r > 0 for b, r in n if b.names)
+            if (n or not m)
+            and all(abs(dict(m).get(b, 0)) >= abs(r) and dict(m)[b] * r > 0 for b, r in n if b.names)
         ]
         ratios.sort(key=lambda ratio: (-ratios.count(ratio), len(ratio.key)))
         for ratio in list(dict.fromkeys(ratios))[:6]:
@@ -202,7 +225,9 @@ def roots(scene: Scene) -> Iterator[Move]:
         degree = math.lcm(*(r.denominator for r in parts))
         if base.op == "exp" or not 1 < degree <= 6 or len({r % 1 for r in parts} - {0}) > 1:
             continue
-        a, b = (normal(add(c * base**r for r, c in parts.items() if bool(r % 1) == odd)) for odd in (False, True))
+        a, b = (
+            normal(add(c * base**r for r, c in parts.items() if bool(r % 1) == odd)) for odd in (False, True)
+        )
         for left, right in ((a, b), (b, a)):
             if scene.may(left) and scene.may(left**degree - (-right) ** degree, scene.relation):
                 yield int(base.op == "number"), Plan("compare", (left, normal(-right), str(degree)))

@@ -1,20 +1,20 @@
-"""Moves by analysis: take logarithms, differentiate to a point of contact, induct, go term by term, take cases."""
+"""Moves by analysis: logarithms, derivatives from a point of contact, induction, summands, cases."""
 
 import contextlib
 import itertools
 from collections.abc import Iterator
 
-from rvtheory._certificates.algebra import expand, is_compound, is_zero, normal
+from rvtheory._certificates.algebra import expand, is_zero, normal
 from rvtheory._certificates.terms import Fact, Term, Undecided, add, number, substitute, subterms
-from rvtheory._prover.plans import Move, Plan, Scene, by_form
-from rvtheory._prover.polynomials import bases, coefficients, factors, linear, slope_of, summands, zeros
+from rvtheory._prover.plans import Move, Plan, Scene
+from rvtheory._prover.polynomials import factors, linear, slope_of, summands, zeros
 from rvtheory._prover.prepare import bounds_from, is_curved, peel
 
 
 def logarithms(scene: Scene) -> Iterator[Move]:
     """Take logarithms if one side is a product with an exponential or a high root in it."""
     parts = summands(scene.term)
-    for part in parts:
+    for part in sorted(parts, key=lambda part: -len(part.key))[:3]:
         ((monomial, _),) = expand(part).items()
         growing = any(b.names and (b.op == "exp" or r.denominator > 2 or abs(r) > 8) for b, r in monomial)
         if growing and (side := scene.side(part)):
@@ -32,29 +32,56 @@ def exponentials(scene: Scene) -> Iterator[Move]:
     if slopes and all(parts and parts[0].op == "number" for parts in slopes):
         unit = min(abs(parts[0].value) for parts in slopes if parts)
         scaled = normal(scene.term / unit)
-        yield 1, Plan("have", ([Fact(scaled, scene.relation)],), (Plan("compare", (scaled, number(0), "exp")), None))
+        cost = 1 if all(base.op == "log" for base in scene.bases) else 2
+        yield (
+            cost,
+            Plan(
+                "have", ([Fact(scaled, scene.relation)],), (Plan("compare", (scaled, number(0), "exp")), None)
+            ),
+        )
 
 
 def relaxed(scene: Scene) -> Iterator[Move]:
-    """Inside a logarithm, an exponential or a root, put for a floor one of its bounds."""
-    for base in scene.bases:
-        inner = base if is_compound(base) else base.args[0] if base.op in ("log", "exp") else number(0)
-        for step in (step for step in bases(inner) if step.op == "floor" and step.names):
-            for r, c in coefficients(scene.term, base).items():
-                for bound in (step.args[0], step.args[0] - 1) if r else ():
-                    gain = normal(base**r - substitute(base, {step: bound}) ** r)
-                    rest, side = normal(scene.term - c * gain), scene.side(gain)
-                    lemmas = [Fact(rest, scene.relation), Fact(side * gain, ">="), Fact(side * c, ">=")]
-                    if side and scene.values(rest) and all(scene.may(*lemma) for lemma in lemmas):
-                        yield 1, by_form(rest + c * gain, lemmas)
+    """Put for an outermost floor one of its two bounds, if the term only grows on the way back from there."""
+    floors = [node for node in scene.nodes if node.op == "floor"]
+    u, strict = scene.fresh(), scene.relation == ">"
+    for step in [step for step in floors if not any(step.key in other.args[0].key for other in floors)][::-1][
+        :3
+    ]:
+        free = normal(substitute(scene.term, {step: u}))
+        ends = (step.args[0] - 1, step.args[0])
+        for side, (end, far) in ((1, ends), (-1, ends[::-1])) if is_smooth(free, u) else ():
+            rest = normal(substitute(scene.term, {step: end}))
+            gain, rise = (
+                normal(scene.term - rest),
+                ">" if strict and side > 0 and not scene.may(rest, ">") else ">=",
+            )
+            lemmas = [Fact(rest, ">=" if rise == ">" else scene.relation), Fact(gain, rise)]
+            if not (scene.values(rest) and all(scene.may(*lemma) for lemma in lemmas)):
+                continue
+            growing = Plan("monotone", (u, end, side, [far], ">=", rise))
+            named = Plan("law", ("floor", list(step.args)), (Plan("change", (step, u, u, step), (growing,)),))
+            plain = u.name not in slope_of(free, u).names
+            yield 0, Plan("have", (lemmas,), (None if plain else named, Plan("identity", (rest + gain,))))
+
+
+def floor_cuts(scene: Scene) -> Iterator[Move]:
+    """The first few values of the innermost floor, and the tail."""
+    for node in [node for node in scene.nodes if node.op == "floor" and len(node.names) == 1][:1]:
+        for side, end in zip((1, -1), scene.context.enclose(node), strict=True):
+            if -1000 < end < 1000 and len(scene.values(node)) > 3:
+                for cost, count in ((1, 2), (2, 12)):
+                    yield cost, Plan("cases", (Fact(node.args[0] - (int(end) + side * count), ">="),))
 
 
 def is_smooth(term: Term, x: Term) -> bool:
-    return not any(n.op in ("floor", "abs", "step", "call", "sum") and x.name in n.names for n in subterms(term))
+    return not any(
+        n.op in ("floor", "abs", "step", "call", "sum") and x.name in n.names for n in subterms(term)
+    )
 
 
 def isolated(scene: Scene) -> Iterator[tuple[Term, Term]]:
-    """(divisor, quotient) that leave a logarithm, arctangent or erf alone, so that one derivative removes it."""
+    """(divisor, quotient) that leave a log, atan or erf alone, so that one derivative removes it."""
     for base in scene.bases:
         parts = linear(scene.term, base) if base.op in ("log", "atan", "erf") else None
         if parts and parts[0].names and (seen := scene.guess(parts[0])) in ({1}, {-1}):
@@ -89,7 +116,9 @@ def _contacts(scene: Scene, term: Term) -> Iterator[Move]:
                     yield from [(2 - touches, plan)] if plan else ()
 
 
-def _away_from(scene: Scene, x: Term, anchor: Term, slope: Term, ends: dict[int, list[Term]], touches: bool) -> Plan | None:
+def _away_from(
+    scene: Scene, x: Term, anchor: Term, slope: Term, ends: dict[int, list[Term]], touches: bool
+) -> Plan | None:
     first, rise = ">=", ">="
     if scene.relation == "==":
         first = rise = "=="
@@ -99,14 +128,22 @@ def _away_from(scene: Scene, x: Term, anchor: Term, slope: Term, ends: dict[int,
         return None
     down, up = (Plan("monotone", (x, anchor, side, ends[-side], first, rise)) for side in (-1, 1))
     side = scene.side(normal(x - anchor))
-    return Plan("cases", (Fact(x - anchor, rise.replace("==", ">=")),), (down, up)) if not side else up if side > 0 else down
+    return (
+        Plan("cases", (Fact(x - anchor, rise.replace("==", ">=")),), (down, up))
+        if not side
+        else up
+        if side > 0
+        else down
+    )
 
 
 def inductions(scene: Scene) -> Iterator[Move]:
     totals = [node for node in scene.nodes if node.op == "sum"]
     powers = [node for node in scene.nodes if node.op == "exp"]
     for n in sorted(n for n in scene.context.integers if n.op == "var"):
-        growing = [total for total in totals if linear(total.args[2], n) and n.name not in total.args[0].names]
+        growing = [
+            total for total in totals if linear(total.args[2], n) and n.name not in total.args[0].names
+        ]
         low = scene.context.enclose(n).low
         if (growing or any(n.name in power.names for power in powers)) and -1000 < low < 1000:
             plan = None
@@ -131,13 +168,6 @@ def term_by_term(scene: Scene) -> Iterator[Move]:
 
 
 def case_splits(scene: Scene) -> Iterator[Move]:
-    for node in scene.nodes:  # the first few values of a floor, and the tail
-        if node.op == "floor" and len(node.names) == 1:
-            for side, end in zip((1, -1), scene.context.enclose(node), strict=True):
-                if -1000 < end < 1000 and len(scene.values(node)) > 3:
-                    for cost, count in ((1, 3), (3, 12)):
-                        yield cost, Plan("cases", (Fact(node.args[0] - (int(end) + side * count), ">="),))
-            break
     for factor, power in factors(scene.term)[1:]:
         if power % 2 and not scene.side(factor):
             yield 1, Plan("cases", (Fact(factor, ">="),))

@@ -55,14 +55,16 @@ class Domain:
         return self._exact(failures[:12] + ties[:4])
 
     def thorough(self, goal: Fact, suspects: Sequence[Sample]) -> Iterator[Point]:
-        """Where the search for a proof failed, where the goal's negation has samples, descents, and far points."""
+        """Where the search for a proof failed, samples of the goal's negation, descents and far points."""
         term = normal(goal.term)
         samples = list(draw(self.facts, 300))
         yield from self._exact(suspects[:60])
         if goal.relation in (">", ">="):
             broken = Fact(-term, ">=")
             yield from guarded(self._exact(itertools.islice(draw([*self.facts, broken], 100), 30)))
-        scored = [(s, sample) for sample in samples if not math.isnan(s := _score(term, goal.relation, sample))]
+        scored = [
+            (s, sample) for sample in samples if not math.isnan(s := _score(term, goal.relation, sample))
+        ]
         scored.sort(key=lambda pair: pair[0])
         yield from self._exact(sample for score, sample in scored[:25] if score < 1e-6)
         starts = [sample for score, sample in scored if score > NOISE]
@@ -94,7 +96,7 @@ class Domain:
                 yield placed(float(f"{value:.{digits}g}") for value in end.x)
 
     def _far(self, facts: Sequence[Fact]) -> Iterator[Point]:
-        """Points that floats cannot reach: one variable at or beside an exact root, or very large or small."""
+        """Points that floats cannot reach: one variable at or beside a root, or huge or tiny."""
         base = next(self._exact(itertools.chain(draw(self.facts, 8), [Sample(0)])))
         variables = sorted({node for fact in facts for node in subterms(fact.term) if node.op == "var"})
         for x in variables[:6]:
@@ -106,7 +108,12 @@ class Domain:
                     places += zeros(slope_of(term, x), x)
             tiny = number(10) ** -40
             near = [y for z in dict.fromkeys(places) for y in (z, 2 * z, z / 2, z + tiny, z - tiny)]
-            extreme = [side * number(10) ** (way * j) for j in (8, 30, 500, 10**6) for way in (1, -1) for side in (1, -1)]
+            extreme = [
+                side * number(10) ** (way * j)
+                for j in (8, 30, 500, 10**6)
+                for way in (1, -1)
+                for side in (1, -1)
+            ]
             for value in near[:60] + extreme:
                 with contextlib.suppress(Undecided):
                     yield {**base, x.name: normal(value)}

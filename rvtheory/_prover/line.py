@@ -68,7 +68,9 @@ class Line(NamedTuple):
             if first is not None and first >= 0 and scene.may(side * slope):
                 touches = first == 0
                 deeper = self._replace(order=self.order - 1)
-                deeper = deeper if touches or not far else deeper._replace(order=min(self.order - 1, 1), cuts=0)
+                deeper = (
+                    deeper if touches or not far else deeper._replace(order=min(self.order - 1, 1), cuts=0)
+                )
                 signs = (">=", ">" if strict else ">=") if touches else (">", ">=")
                 yield Plan("monotone", (x, end, side, far, *signs), (deeper,))
             elif not end and scene.may(side * slope) and self.cuts > 30:
@@ -87,7 +89,9 @@ class Line(NamedTuple):
         scene = self.search.look(task)
         if not isinstance(scene, Scene):
             return scene
-        plans = (plan for plan in guarded(self._plans(scene, ends)) if plan.rule in ("monotone", "from_infinity"))
+        plans = (
+            plan for plan in guarded(self._plans(scene, ends)) if plan.rule in ("monotone", "from_infinity")
+        )
         return next(filter(None, (self._follow(plan, scene) for plan in plans)), None)
 
     def _changes(self, scene: Scene, ends: dict[int, Term | None]) -> Iterator[Plan]:

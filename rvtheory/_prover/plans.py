@@ -81,7 +81,9 @@ class Scene:
             parts = linear(term, x) if relation != "!=" else None
             if parts and all(x.name not in part.names for part in parts) and self.guess(parts[0]) == {side}:
                 found.append(normal(-parts[1] / parts[0]))
-        return sorted(dict.fromkeys(found), key=lambda end: min(self.values(side * (x - end)), default=math.inf))
+        return sorted(
+            dict.fromkeys(found), key=lambda end: min(self.values(side * (x - end)), default=math.inf)
+        )
 
     def fresh(self) -> Term:
         taken = self.context.names | self.term.names
@@ -89,7 +91,7 @@ class Scene:
 
 
 def simplest(low: Fraction, high: Fraction) -> Fraction:
-    """The fraction with the smallest denominator from low to high, since that is where curves tend to touch."""
+    """The simplest fraction from low to high, since that is where curves tend to touch."""
     if math.ceil(low) <= high:
         return Fraction(min(max(0, math.ceil(low)), math.floor(high)))
     whole = math.floor(low)

@@ -97,7 +97,9 @@ def _irreducible(p: Polynomial) -> tuple[Fraction, list[tuple[Term, Power]]]:
     if lone or large or max(abs(c) for c in p.values()) / size > 10**40:
         return size, whole
     ring = sp.ring([f"u{j}" for j in range(len(present))], sp.ZZ)[0]
-    sign, found = ring.from_dict({d: int(c / size) for d, c in zip(degrees, p.values(), strict=True)}).factor_list()
+    sign, found = ring.from_dict(
+        {d: int(c / size) for d, c in zip(degrees, p.values(), strict=True)}
+    ).factor_list()
 
     def monomial(degree: tuple[int, ...]) -> Monomial:
         return tuple((base, j * unit) for base, j, unit in zip(present, degree, units, strict=True))
@@ -139,14 +141,20 @@ def _solved(term: Term, x: Term) -> Iterator[Term]:
     if not set(by_power) <= {0, unit, 2 * unit}:
         return
     c, b, a = (by_power.get(j * unit, number(0)) for j in range(3))
-    levels = [(s * (b**2 - 4 * a * c) ** HALF - b) / (2 * a) for s in (1, -1)] if 2 * unit in by_power else [-c / b]
+    levels = (
+        [(s * (b**2 - 4 * a * c) ** HALF - b) / (2 * a) for s in (1, -1)]
+        if 2 * unit in by_power
+        else [-c / b]
+    )
     for level in levels:
         values = [level] if unit == 1 else [level ** (1 / unit)]
         if unit != 1 and unit.denominator == 1:
             values.append(-((level if unit % 2 == 0 else -level) ** (1 / unit)))
         for value in values:
             with contextlib.suppress(Undecided):
-                yield from [value] if base == x else (z for u in _inverted(base, value) for z in zeros(normal(u), x))
+                yield from (
+                    [value] if base == x else (z for u in _inverted(base, value) for z in zeros(normal(u), x))
+                )
 
 
 def _logarithm(summand: Term) -> Term:

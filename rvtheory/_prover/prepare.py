@@ -1,4 +1,4 @@
-"""Steps that lose nothing, and so are taken before any search: substitutions, and cases that must be told apart."""
+"""Steps that lose nothing, and so are taken before any search: substitutions, and unavoidable cases."""
 
 import itertools
 import math
@@ -9,7 +9,7 @@ from rvtheory._certificates.terms import INDEX, Fact, Term, number, substitute, 
 from rvtheory._prover.plans import Plan, Scene, by_form, by_law, guarded
 from rvtheory._prover.polynomials import bases, factors, linear, summands, zeros
 
-# A plan, and how many of its last tasks carry the goal on. If one of the others fails, the plan is passed over.
+# A plan, and how many of its last tasks carry the goal on. If another fails, the plan is passed over.
 Preparation = tuple[Plan, int]
 
 
@@ -30,7 +30,10 @@ def _equalities(scene: Scene) -> Iterator[Preparation]:
         for base in sorted(unknowns, key=lambda base: (base.op != "var", base in scene.context.integers)):
             parts = linear(term, base)
             if parts and not any(base.key in part.key for part in parts) and 0 not in scene.guess(parts[0]):
-                yield Plan("replace", (base, normal(-parts[1] / parts[0])), (by_form(term / parts[0]), None)), 1
+                yield (
+                    Plan("replace", (base, normal(-parts[1] / parts[0])), (by_form(term / parts[0]), None)),
+                    1,
+                )
 
 
 def _integers(scene: Scene) -> Iterator[Preparation]:
@@ -66,7 +69,13 @@ def _kinks(scene: Scene) -> Iterator[Preparation]:
 def _products(scene: Scene) -> Iterator[Preparation]:
     """Take logarithms and roots factor by factor, and write a variable power as an exponential."""
     nodes = _all_nodes(scene)
-    nodes += [n for s in nodes if s.op == "sum" for n in subterms(s.args[0]) if n.args and "#" not in n.args[0].names]
+    nodes += [
+        n
+        for s in nodes
+        if s.op == "sum"
+        for n in subterms(s.args[0])
+        if n.args and "#" not in n.args[0].names
+    ]
     several_logs = sum(node.op == "log" for node in scene.nodes) > 1
     for node in nodes:
         whole = node.args[0] if node.args else node
@@ -93,7 +102,7 @@ def _factored(scene: Scene, whole: Term, relations: tuple[str, ...]) -> Iterator
         if not side and power % 2:
             return
         positive = side * factor if side else Term("abs", factor)
-        pairs.append((normal(positive if power > 0 else positive**-1), number(abs(power))))
+        pairs.append((normal(positive), number(power)))
     for relation in relations:
         if all(scene.may(factor, relation) for factor, _ in pairs):
             yield Plan("split", (whole, *map(list, zip(*pairs, strict=True)), relation)), 1
@@ -107,7 +116,7 @@ def bounds_from(scene: Scene, fact: Fact, x: Term) -> Iterator[Plan]:
             for side in (1, -1):
                 bound = Fact(side * gap, ">=" if fact.relation == ">=" else ">")
                 if scene.may(*bound) and not scene.context.evident(bound):
-                    yield Plan("cases", (bound,))
+                    yield Plan("cases", (bound,), (Plan("absurd", (fact,)), None))
 
 
 def _solved(scene: Scene) -> Iterator[Preparation]:
@@ -161,4 +170,9 @@ def _angles(scene: Scene) -> Iterator[Preparation]:
                 u = first if rest else first / c
                 v = node.args[0] - u
                 su, sv, cu, cv = (Term(op, w) for op in ("sin", "cos") for w in (u, v))
-                yield by_law("angles", [u, v], node, su * cv + cu * sv if node.op == "sin" else cu * cv - su * sv), 1
+                yield (
+                    by_law(
+                        "angles", [u, v], node, su * cv + cu * sv if node.op == "sin" else cu * cv - su * sv
+                    ),
+                    1,
+                )

@@ -36,7 +36,7 @@ class Proof:
 
 
 def prove(relation: Any, assumptions: Sequence[Any] = ()) -> Proof:
-    """Decide whether the sympy relation is defined and true at every real point that the assumptions allow."""
+    """Decide whether the sympy relation is defined and true at every point that the assumptions allow."""
     walk = Translator()
     try:
         goals, given = walk.facts(relation), [fact for item in assumptions for fact in walk.facts(item)]
@@ -46,7 +46,7 @@ def prove(relation: Any, assumptions: Sequence[Any] = ()) -> Proof:
 
 
 def find_proof(goal: Fact, assumptions: Sequence[Fact]) -> list[Any] | None:
-    """Steps that `rules.check` accepts, as JSON data, if any are found. The assumptions may be contradictory."""
+    """Steps that `rules.check` accepts, as JSON data. The assumptions may be contradictory."""
     try:
         found = _steps(Search(), goal, assumptions)
     except Undecided:
@@ -122,5 +122,5 @@ def _remainder(main: Task, stuck: Task) -> str:
     if "floor(" in key:
         return f"{text}. Try an integer symbol, with its bounds as assumptions, for each floor or ceiling"
     if len(stuck.goal.term.names) > 1:
-        return f"{text}. Try naming a repeated part by one symbol, or stating an intermediate bound as its own step"
+        return f"{text}. Try one symbol for a repeated part, or an intermediate bound as a step of its own"
     return f"{text}. Try cutting the range where the two sides touch, or bounding it"

@@ -73,7 +73,9 @@ class Sample(dict[str, float]):
         for name in sorted(frozenset().union(*(term.names for term in terms))):
             if name in arities:
                 function = as_polynomial(name, [variable(f"#{j}") for j in range(arities[name])])
-                point[name] = normal(at(function, {f"{name}#{j}": self.exact(f"{name}#{j}") for j in range(3)}))
+                point[name] = normal(
+                    at(function, {f"{name}#{j}": self.exact(f"{name}#{j}") for j in range(3)})
+                )
             else:
                 point[name] = self.exact(name)
         return point
@@ -111,7 +113,9 @@ def _compiled(term: Term) -> Callable[[Sample], float]:
     return lambda sample: function(*[part(sample) for part in parts])
 
 
-def _added(body: Callable[..., float], low: Callable[..., float], high: Callable[..., float], sample: Sample) -> float:
+def _added(
+    body: Callable[..., float], low: Callable[..., float], high: Callable[..., float], sample: Sample
+) -> float:
     first, last, outer, total = math.ceil(low(sample)), math.floor(high(sample)), sample["#"], 0.0
     if not -1 <= last - first < 40:
         return math.nan
@@ -154,9 +158,13 @@ def meets(fact: Fact, sample: Sample) -> bool:
     return not math.isnan(share) and (share > 1e-14) - (share < -1e-14) in SIGNS[fact.relation]
 
 
-def _proposals(x: Term, facts: list[Fact], sample: Sample, rng: random.Random) -> Iterator[tuple[float, Term | None]]:
+def _proposals(
+    x: Term, facts: list[Fact], sample: Sample, rng: random.Random
+) -> Iterator[tuple[float, Term | None]]:
     """Values to try for x: simple ones, the boundaries that the facts draw, and some between and beyond."""
-    roots = {value(root, sample): root for fact in facts if fact.relation in SIGNS for root in zeros(fact.term, x)}
+    roots = {
+        value(root, sample): root for fact in facts if fact.relation in SIGNS for root in zeros(fact.term, x)
+    }
     ends = sorted(end for end in roots if math.isfinite(end))
     if sample.seed < 4 or not ends or rng.random() < 0.15:
         yield _free(x.name, sample.seed), None
@@ -189,7 +197,9 @@ def draw(facts: Sequence[Fact], count: int) -> Iterator[Sample]:
         if found == count or (not found and seed > count // 2 + 4 * len(names)):
             return
         sample, known = Sample(seed), set[str]()
-        for name in sorted(rng.sample(names, len(names)), key=lambda name: {name} not in integers or seed % 3 == 2):
+        for name in sorted(
+            rng.sample(names, len(names)), key=lambda name: {name} not in integers or seed % 3 == 2
+        ):
             known.add(name)
             ready = [fact for fact in about[name] if fact.term.names <= known]
             if not _place(variables[name], ready, sample, rng, whole={name} in integers):
@@ -202,7 +212,12 @@ def draw(facts: Sequence[Fact], count: int) -> Iterator[Sample]:
 def _place(x: Term, facts: list[Fact], sample: Sample, rng: random.Random, whole: bool) -> bool:
     for proposal, root in _proposals(x, facts, sample, rng):
         for sample[x.name] in (proposal // 1, proposal // 1 + 1) if whole else (proposal,):
-            if all(meets(fact, sample) for fact in facts):
+            # Near a double root a fact can fail by less than rounding, so a tie counts only at a plain value.
+            plain = root or whole or proposal in _SIMPLE or proposal == _free(x.name, sample.seed)
+            if all(
+                meets(fact if plain or fact.relation != ">=" else Fact(fact.term, ">"), sample)
+                for fact in facts
+            ):
                 sample.roots |= {x.name: root} if root and not whole else {}
                 return True
     return False

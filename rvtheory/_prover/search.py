@@ -15,12 +15,18 @@ from rvtheory._certificates.rules import RULES, Task
 from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided, write_fact, write_term
 from rvtheory._prover import algebraic, analytic
 from rvtheory._prover.line import Line
+from rvtheory._prover.linear import linear_combination
 from rvtheory._prover.plans import Move, Plan, Scene, Steps, guarded
 from rvtheory._prover.prepare import preparations
 from rvtheory._prover.samples import Sample, draw, fails
 
 BUDGET, MAX_DEPTH, MAX_NESTING, SAMPLES = 4000, 9, 70, 32
 Key = tuple[tuple[Fact, ...], Fact]
+
+
+# Moves that may need a factor or a denominator that factoring takes away.
+_BESIDE_FACTORS = (algebraic.less_a_fact, analytic.contacts, analytic.inductions)
+_PAUSE = Plan("", ())  # no move after this one costs less than it does
 
 
 class _Spent(Exception):
@@ -38,7 +44,7 @@ class Search:
         self._looked: dict[Key, Scene | Steps | None] = {}
         self._failed: dict[Key, int] = {}
         self._moves: dict[Key, Iterator[Move]] = {}
-        self._lined: set[Key] = set()
+        self._visited: set[Key] = set()
         self._open: list[Key] = []
         self._nesting = self._guessing = 0
 
@@ -90,7 +96,7 @@ class Search:
     def follow(self, plan: Plan, task: Task, depth: int, carried: int | None = None) -> Steps | None:
         """Apply the plan and settle what it leaves.
 
-        With `carried`, all but that many of the last tasks are side conditions: if one fails, the result is [].
+        The result is [] if the rule does not apply, or if a task before the last `carried` ones fails.
         """
         if self._nesting > MAX_NESTING:
             return None
@@ -108,7 +114,7 @@ class Search:
                     steps = self.deepen(left, 3) if j < sides else self.solve(left, depth)
                 elif not isinstance(then, Plan):
                     steps = then(left)
-                elif not self.samples(left.context) if plan.rule == "cases" else False:
+                elif plan.rule == "cases" and then.rule != "absurd" and not self.samples(left.context):
                     steps = self.solve(left, depth)
                 else:
                     steps = self.follow(then, left, depth, carried and 1)
@@ -155,15 +161,24 @@ class Search:
                 return proof
         if depth > 3 and not self._guessing:  # beyond the depth of side conditions
             self.stuck = task
-        if key not in self._lined and _on_a_line(scene):
-            self._lined.add(key)
-            if proof := self.within(600, lambda: Line(self, scene.variables[0])(task)):
+        if key not in self._visited and scene.relation in (">", ">="):
+            self._visited.add(key)
+            for _, plan in guarded(linear_combination(scene)):
+                if proof := self.follow(plan, task, depth):
+                    return proof
+            if _on_a_line(scene) and (
+                proof := self.within(600, lambda: Line(self, scene.variables[0])(task))
+            ):
                 return proof
         self._moves[key], moves = itertools.tee(self._moves.get(key) or _moves(scene))
         self._guessing += 1
         try:
-            proofs = (self.follow(plan, task, depth - cost) for cost, plan in moves if cost <= depth)
-            return next(filter(None, proofs), None)
+            for cost, plan in moves:
+                if plan is _PAUSE and cost > depth:
+                    break
+                if plan is not _PAUSE and cost <= depth and (proof := self.follow(plan, task, depth - cost)):
+                    return proof
+            return None
         finally:
             self._guessing -= 1
 
@@ -176,10 +191,18 @@ def _arguments(plan: Plan) -> tuple[Any, ...]:
 
 
 def _on_a_line(scene: Scene) -> bool:
-    if scene.relation not in (">", ">=") or len(scene.term.names) != 1 or len(scene.variables) != 1:
+    if len(scene.term.names) != 1 or len(scene.variables) != 1:
         return False
     (x,) = scene.variables
-    return analytic.is_smooth(scene.term, x) and not any(fact.term.names - {x.name} for fact in scene.facts[-1:])
+    return analytic.is_smooth(scene.term, x) and _true_by_itself(scene)
+
+
+def _true_by_itself(scene: Scene) -> bool:
+    """Whether the goal seems not to need the facts that tie its variable to others."""
+    if all(len(fact.term.names) == 1 for fact in scene.facts):
+        return True
+    own = [fact for fact in scene.facts if len(fact.term.names) == 1]
+    return not any(fails(scene.task.goal, sample) for sample in draw(own, SAMPLES // 2))
 
 
 def _moves(scene: Scene) -> Iterator[Move]:
@@ -187,19 +210,28 @@ def _moves(scene: Scene) -> Iterator[Move]:
     if scene.relation == "!=":
         kinds = [algebraic.signs_apart]
     elif scene.relation == "==":
-        kinds = [algebraic.less_a_fact, analytic.term_by_term, analytic.inductions, algebraic.signs_apart]
+        kinds = [analytic.term_by_term, algebraic.less_a_fact, analytic.inductions, algebraic.signs_apart]
         kinds += [analytic.contacts]
     else:
         kinds = [algebraic.whole_numbers, analytic.term_by_term, analytic.logarithms, algebraic.roots]
         kinds += [algebraic.about_bounds, algebraic.quadratics, algebraic.less_a_fact, analytic.exponentials]
-        kinds += [analytic.relaxed, analytic.inductions, analytic.contacts, analytic.case_splits]
+        kinds += [analytic.inductions, analytic.contacts, analytic.case_splits]
     with contextlib.suppress(Undecided):
         if plan := algebraic.factored(scene):
             yield 0, plan
-            unfactored = (algebraic.less_a_fact, analytic.contacts, analytic.inductions, analytic.logarithms)
-            kinds = [kind for kind in kinds if kind in unfactored]
+            kinds = [kind for kind in kinds if kind in _BESIDE_FACTORS]
+    dearer = scene.relation in (">", ">=") and any(node.op == "floor" for node in scene.nodes)
+    if dearer and algebraic.whole_numbers in kinds:
+        if whole := list(algebraic.whole_numbers(scene)):
+            yield from whole
+            return
+        yield from guarded(itertools.chain(analytic.relaxed(scene), analytic.floor_cuts(scene)))
+    if dearer:
+        yield 2, _PAUSE
     for kind in kinds:
-        yield from guarded(kind(scene))
+        if kind in (algebraic.about_bounds, algebraic.less_a_fact):
+            yield 1 + 2 * dearer, _PAUSE
+        yield from ((cost + 2 * dearer, plan) for cost, plan in guarded(kind(scene)))
 
 
 def written(data: Any) -> Any:
