@@ -100,7 +100,7 @@ class HighProbability(FailureRate):
                 f"within {trials:,} of them, {'as' if stated else 'if'} the weights of failures are at most "
                 f"{numeral(cap)}{'' if stated else '; an upper limit needs weight_ceiling='}"
             )
-        if (split := split_strata(case, trial_of(case), limit)) is None:
+        if (split := split_strata(case, trial_of(case), limit)) is None or not split[1]:
             return sampled
         if limit.relative(rest := log_sum(split[0].log_mass[split[1] :])) <= 1e-9:
             return ENUMERATED + sampled
@@ -175,7 +175,7 @@ def _refutation(tail: Tail) -> str:
     if limit.flipped and limit.value < 0.999:
         (rate, stated), caps, of_exceeding = apart(-math.expm1(shown), limit.value), not caps, True
     hedge = "" if low == high or high - low < 1e-6 else "at least " if caps else "at most "
-    events = ("is kept", "is exceeded") if limit.at_least else ("holds", "fails")
+    events = ("is not exceeded", "is exceeded") if limit.at_least else ("holds", "fails")
     claimed = f"{stated} is allowed" if caps else f"at least {stated} is claimed"
     return f"the bound {events[of_exceeding]} with probability {hedge}{rate}, where {claimed}"
 

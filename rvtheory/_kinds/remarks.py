@@ -35,13 +35,13 @@ def undecided(values: dict[str, Any], needed: float | None, margin: float | None
     """What would decide a check that ran out of trials. It may add `trials_needed` to the values."""
     allowed, width = values["allowed"], values["upper"] - values["lower"]
     near = abs(values["estimate"] - allowed) <= min(width / 4, abs(allowed) / 4 or math.inf)
-    tight = needed is None or (near and not margin)
+    tight = needed is None or (near and not (margin and allowed))
     advice = []
     if tight:
         remedy = "state margin=0.05 to accept it to within 5%"
         if margin or not allowed:
             remedy = (
-                "state a wider margin=" if allowed else "as margin= is relative, state a small bound above 0"
+                "state a wider margin=" if allowed else "margin= is relative, so state a small bound= above 0"
             )
         advice.append(
             f"the estimate is at its limit, so the claim may be tight, which no sample settles: {remedy}"

@@ -64,8 +64,11 @@ def find_chance(case: Case, bench: Bench, trial: Trial, limit: Limit, budget: in
     if (split := split_strata(case, trial, limit)) is None:
         return sample(case, bench, trial, nothing_yet(case, limit), budget)
     start = nothing_yet(case, limit, ERROR_SHARES)
+    strata, first = split
+    if not first and ((found := sample(case, bench, trial, start, budget)).decided or case.unspecified):
+        return found
     try:
-        return _enumerate(case, bench, trial, start, budget, *split)
+        return _enumerate(case, bench, trial, start, budget, strata, first or len(strata))
     except NotRepeatable as error:
         return sample(case, bench, trial, replace(start, notes=error.notes), budget)
 

@@ -26,7 +26,7 @@ def why_dependent(case: Case, bench: Bench, trial: Trial, early: list[Floats]) -
     """Why no verdict can rest on these trials, judged by the quantities of their first chunks."""
     early = [np.where(np.isnan(chunk), np.inf, chunk) for chunk in early]
     own = not trial.asks & {names.SAMPLE, names.RNG}
-    if _repeats(early) or (own and _frozen(np.concatenate(early))):
+    if _repeats(early) or (own and _frozen(early)):
         sign = "they repeat themselves; draw every random number from rng, and do not reseed it"
     elif _clusters(early):
         sign = (
@@ -49,9 +49,10 @@ def _repeats(early: list[Floats]) -> bool:
     )
 
 
-def _frozen(values: Floats) -> bool:
-    """The mark of a generator that every call reseeds: all values but the first are one and the same."""
-    return len(values) > 16 and values[0] != values[1] and values[1] % 1 != 0 and len(set(values[1:])) == 1
+def _frozen(early: list[Floats]) -> bool:
+    """The mark of a generator that every call reseeds: the values are all alike, but for a chunk's first."""
+    later = np.concatenate([chunk[1:] for chunk in early]).tolist()
+    return len(later) > 16 and len(set(later)) == 1 and later[0] != early[0][0] and not later[0].is_integer()
 
 
 def _clusters(early: list[Floats]) -> bool:

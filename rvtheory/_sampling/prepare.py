@@ -50,8 +50,10 @@ def trial_of(case: Case) -> Trial:
 
 def is_ours(case: Case) -> bool:
     """Whether all the code that runs is this package's, whose own tests hold it to be repeatable."""
-    module = getattr(case.claim.function, "__module__", None) or ""
-    return module.startswith("rvtheory.") and not any(s.replaced for s in case.subjects.values())
+    functions = [case.claim.function, *(subject.function for subject in case.subjects.values())]
+    modules = [str(getattr(getattr(f, "func", f), "__module__", "")) for f in functions]
+    replaced = any(subject.replaced for subject in case.subjects.values())
+    return not replaced and all(module.startswith("rvtheory.") for module in modules)
 
 
 def _width(law: Any) -> int:

@@ -67,11 +67,14 @@ def allowance(batch: Batch, trials: NDArray[np.intp], gap: Any) -> Floats:
 
     Spreads are taken among runs that were moved the same way, so that a jump at the very inputs, as in
     `x == 1`, is not taken for rounding. A function that does not respond, or cannot be repeated, is allowed
-    the last digits of its usual outputs.
+    the last digits of its usual outputs, or what looks like the remains of a subtraction.
     """
-    fallback = np.full(len(trials), SAFETY * relative_error(batch.trial.n) * _typical(batch.quantity))
-    most = CLOSE * np.maximum(
-        scale(batch.trial, batch.quantity, batch.size_of_x), np.abs(batch.bound[trials])
+    size, quantity = scale(batch.trial, batch.quantity, batch.size_of_x), np.abs(batch.quantity[trials])
+    residue = (batch.bound[trials] == 0) & _is_residue(quantity, size)
+    usual = SAFETY * relative_error(batch.trial.n) * _typical(batch.quantity)
+    fallback, most = (
+        usual + np.where(residue, quantity, 0),
+        CLOSE * np.maximum(size, np.abs(batch.bound[trials])),
     )
     runs, spread = [], np.zeros(len(trials))
     for nudge in NUDGES:
@@ -91,6 +94,12 @@ def allowance(batch: Batch, trials: NDArray[np.intp], gap: Any) -> Floats:
         if real or (gap <= SAFETY * spread).all():
             break
     return np.where(spread > 0, SAFETY * spread, fallback)
+
+
+def _is_residue(values: Floats, size: float) -> NDArray[np.bool_]:
+    """Nearly equal numbers differ by a few units of their last binary digit, and so by a short fraction."""
+    with np.errstate(invalid="ignore"):
+        return (np.frexp(values)[0] * 2**8 % 1 == 0) & (values > 1e-19) & (values < 1e-12 * size)
 
 
 def _typical(quantity: Floats) -> float:

@@ -21,7 +21,8 @@ NEGLIGIBLE = 1e-14
 def split_strata(case: Case, trial: Trial, limit: Limit) -> tuple[Strata, int] | None:
     """The strata, and how many of the first to enumerate; None where enumeration would not help.
 
-    The split leaves the least work in all, but whatever is cheap is enumerated anyway.
+    The split leaves the least work in all, but whatever is cheap is enumerated anyway. It is 0 where only
+    enumerating them all would help.
     """
     strata = strata_of(case, trial, limit.log_rare + math.log(NEGLIGIBLE))
     if strata is None:
@@ -36,4 +37,6 @@ def split_strata(case: Case, trial: Trial, limit: Limit) -> tuple[Strata, int] |
     best = int(np.argmin(total)) if total.min() < OUT_OF_REACH else 0
     cheap = min(1100 if ordered else 6000, 1e7 / trial.cost)
     split = max(best, int(np.searchsorted(work, cheap, side="right")) - 1)
-    return None if split < len(strata) and log_rest[split] > math.log(0.99) else (strata, split)
+    if split < len(strata) and log_rest[split] > math.log(0.99):
+        return (strata, 0) if total[-1] < math.inf else None
+    return strata, split

@@ -106,6 +106,10 @@ def random_walk():
         reseeded_private_generator,
         random_walk,
         lambda: {
+            "function": lambda trials: [(random.random(), random.seed(0))[0] for _ in range(trials)],
+            "batched": True,
+        },
+        lambda: {
             "function": lambda x: x[0],
             "law": lambda rng, shape: np.random.default_rng(0).random(shape),
         },

@@ -50,6 +50,7 @@ def test_a_verdict_says_so_just_when_it_hangs_on_rounding():
         (lambda x, mean: abs(bias_and_variance(x, mean)), stats.poisson(3.3)),
         (lambda x: abs((x**2).mean() - x.mean() ** 2 - x.var()), stats.norm(1e4)),
         (lambda rng: abs(bias_and_variance(rng.normal(size=5), 0.3)), None),
+        (lambda rng: abs(bias_and_variance(rng.integers(1, 7, size=3), 3.5)), None),
     ],
 )
 def test_a_sampled_identity_never_fails(function, law):
@@ -101,6 +102,11 @@ def test_an_expectation_of_zero(function, law, verdict):
 def test_a_probability_near_one_is_judged_by_its_complement(probability, verdict):
     keywords = {"n": 60, "bound": 0, "probability": probability, "ignores_order": True}
     assert chance(lambda x: x.sum(), [0, 1], **keywords).verdict == verdict
+
+
+def test_a_tie_that_sampling_cannot_settle_is_enumerated():
+    result = chance(lambda x: x[:, 0] * x[:, 5], [0, 1], n=13, bound=0, probability=0.25, batched=True)
+    assert (result.verdict, result.method, result.trials) == ("supported", "exact", 2**13)
 
 
 def test_a_narrow_refutation_shows_digits_that_differ():
