@@ -65,6 +65,18 @@ def test_start_up_loads_nothing_heavy(code, heavy):
     assert not heavy & set(loaded.splitlines()[-1].split())
 
 
+def test_a_checkout_without_symbolic_links_runs(tmp_path):
+    ignore = shutil.ignore_patterns("__pycache__", "algorithms", "properties")
+    for name in ("algorithms", "properties", "rvtheory"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=ignore)
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    for name in ("algorithms", "properties"):
+        (tmp_path / "rvtheory" / name).write_text(f"../{name}")  # what git leaves in place of a link
+    probe = "import rvtheory as rv, rvtheory.algorithms as a; rv.claims('bound3'); print(a.__file__)"
+    done = subprocess.run([sys.executable, "-c", probe], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.startswith(str(tmp_path)), done.stderr
+
+
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_installed_it_runs_beside_an_algorithms_py(tmp_path, route):
     def run(*command, **options):

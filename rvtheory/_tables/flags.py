@@ -1,5 +1,6 @@
 """The command line's flags for tables. Each is the keyword of `read_table` that has its name."""
 
+import csv
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,7 @@ def table_from(args: Namespace) -> "Table | None":
     from rvtheory._tables.table import read_table  # loads NumPy, which --help goes without
 
     keywords: dict[str, Any] = {
-        flag.replace("-", "_"): ",".join(value).split(",") if isinstance(value, list) else value
+        flag.replace("-", "_"): next(csv.reader([",".join(value)])) if isinstance(value, list) else value
         for flag, value in given.items()
     }
     return read_table(keywords.pop("data"), **keywords)

@@ -73,7 +73,8 @@ def is_comment(row: Row, columns: int) -> bool:
 def looks_like_data(cells: list[str], below: list[Row]) -> bool:
     """Whether a row has a number, and no word, over each column of numbers."""
     numbers, recurs = [], False
-    for cell, *column in zip(cells, *(row.cells for row in below[:20] if len(row.cells) >= width(cells))):  # noqa: B905
+    rest = [row.cells for row in below[:20] if len(row.cells) >= width(cells)]
+    for cell, *column in zip(cells, *rest, strict=False):
         if is_missing(cell):
             continue
         numeric = 2 * sum(map(is_number, column)) > sum(not is_missing(other) for other in column)

@@ -45,6 +45,11 @@ def _inspect(table: Cells, place: int, rows: list[int]) -> Column:
     return column
 
 
+def _quoted(name: str) -> str:
+    """As an item of a flag's list, which is read as a row of CSV."""
+    return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
+
+
 def _slip(column: Column) -> str:
     more = f" (nor are {len(column.wrong) - 1:,} more)" * (len(column.wrong) > 1)
     return f"{column.example}: {column.example and column.example.shown} is not a finite number{more}"
@@ -95,7 +100,7 @@ class Screening:
             self.problems.append(f"most values are missing in {shown}")
         places = {column.place for column in slips + empty}
         if bad := [column for column in features if column.place in places]:
-            self.flags.append(f"--drop={shlex.quote(','.join(column.name for column in bad))}")
+            self.flags.append(f"--drop={shlex.quote(','.join(_quoted(column.name) for column in bad))}")
         self._leave_out(columns=bad)
 
     def incomplete_rows(self, allowed: bool) -> None:

@@ -18,7 +18,8 @@ from rvtheory._base.errors import UsageError
 
 MAX_BYTES, MAX_LINES, MAX_CELLS = 500_000_000, 2_000_000, 20_000_000
 ZIP, PARQUET = b"PK\x03\x04", b"PAR1\x15"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+_UTF = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_ENCODINGS = [*_UTF, "cp1252", "latin_1"]  # the last is for the five bytes that Windows-1252 lacks
 _COMPRESSED = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 _UNREAD = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or locked workbook",
@@ -100,21 +101,18 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     except UnicodeError:
         raise UsageError(f"it is not {encoding} text; name its encoding with --encoding") from None
     if text is None or "\0" in text or re.search("[\x01-\x08]", text[:2000]):
-        raise UsageError(
-            "it is binary, or text in neither a UTF encoding nor Windows-1252; save the table as CSV, "
-            "or name its encoding with --encoding"
-        )
+        raise UsageError("it holds binary data; save the table as CSV, or name its encoding with --encoding")
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     return text.encode(errors="replace")
 
 
 def _detected(data: bytes, notes: list[str]) -> str | None:
     # The library judges by likeness to prose, which a short table lacks. So it may reject nothing for that
-    # (`threshold`), and of its readings that keep the file's lines, valid UTF-8 comes first.
+    # (`threshold`), and of its readings that keep the file's lines, UTF-8 comes first and Latin-1 last.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     lines = {end for end in "\r\n" if end.encode() in data}
     texts = [m for m in matches if "\0" not in str(m) and (not lines or any(end in str(m) for end in lines))]
-    best = min(texts, key=lambda match: match.encoding != "utf_8", default=None)
-    if best and best.encoding == "cp1252":
+    best = min(texts, key=lambda m: (m.encoding != "utf_8", m.encoding == "latin_1"), default=None)
+    if best and best.encoding not in _UTF:
         notes.append("not UTF-8, so read as Windows-1252; --encoding changes that")
     return None if best is None else str(best)

@@ -32,17 +32,21 @@ _MARGIN = "All"  # of a pivot table, which may be any weighted mean of its rows
 
 def _statistic(label: str) -> _Statistic | None:
     word = "overall" if label == _MARGIN else re.sub(r"\s*\(.*\)$", "", key(label[:60])).rstrip(":.= ")
-    return next((found for pattern, found in _STATISTICS.items() if re.fullmatch(pattern, word)), None)
+    for pattern, found in _STATISTICS.items():
+        if re.fullmatch(pattern, word):
+            return found
+    is_phrase = len(words := word.split()) <= 3 and {"total", "sum", "mean", "average"} & {*words}
+    return ([np.sum, np.mean], all) if is_phrase else None  # "Total sales", but perhaps "Total Recall"
 
 
 def _labels(table: Cells) -> dict[int, str]:
-    """{row: label} among the last rows. A word that its column also has further up is a category."""
+    """{row: label} among the last rows. A word that recurs in its column is a category, but for totals."""
     rows = len(table.lines)
     labels: dict[int, str] = {}
     for column in filter(None, [table.index, *table.columns]):
         tail = column.rsplit(END, _TAIL + 1)[:-1][-_TAIL:]
         for row, cell in enumerate(tail, rows - len(tail)):
-            if row > 1 and _statistic(cell) and split(column).count(cell) == 1:
+            if row > 1 and _statistic(cell) and ("total" in key(cell) or split(column).count(cell) == 1):
                 labels.setdefault(row, tidy(cell))
     return labels
 
@@ -85,6 +89,21 @@ def _start(table: Cells, chosen: list[int], labels: dict[int, str]) -> int:
     return rows
 
 
+def _adds_up(table: Cells, chosen: list[int]) -> bool:
+    return len(table.lines) > 3 and all(_is_sum(split(table.columns[j])) for j in chosen[:_COLUMNS])
+
+
+def _is_sum(cells: list[str]) -> bool:
+    def holds(mark: str) -> bool:
+        total = parse(cells[-1], mark)[0]
+        # Trying the first rows spares most tables a pass over all of them.
+        if not all(abs(parse(cell, mark)[0]) < abs(total) for cell in cells[:-1][:20]):
+            return False
+        return abs(sum(parse(cell, mark)[0] for cell in cells[:-1]) - total) <= abs(total) / 1000
+
+    return any(map(holds, ".,"))
+
+
 def closing_summaries(table: Cells, chosen: list[int], notes: list[str]) -> list[str]:
     """The labels of the last rows that are to be left out."""
     labels = _labels(table)
@@ -94,6 +113,10 @@ def closing_summaries(table: Cells, chosen: list[int], notes: list[str]) -> list
         for row, label in sorted(labels.items())
         if row < start
     ]
+    if not labels and _adds_up(table, chosen):
+        notes.append(
+            f"row {table.lines[-1]} is the sum of the rest but was read as data; delete it if it is a total"
+        )
     if closing := range(start, len(table.lines)):
         shown = listed(f"{table.lines[row]} ({labels[row]!r})" for row in closing)
         notes.append(f"left out {counted(len(closing), 'closing row')} of summary: row {shown}")

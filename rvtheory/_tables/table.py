@@ -120,7 +120,7 @@ def _finish(found: Screening, decimal: str | None, notes: list[str]) -> Table:
             yield column.name, [TRUTH[cell.strip().lower()] for cell in cells] if column.is_boolean else cells
 
     notes += found.notes
-    if not features:
+    if not features and (not problems or "--drop-text" in found.flags):
         problems.append(f"no feature of numbers is left beside the target {target.name!r}; one is needed")
     try:
         values = read_numbers(

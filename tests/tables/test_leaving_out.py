@@ -54,6 +54,7 @@ DATA = "id,a,y\n1,1,10\n2,2,30\n3,6,20\n"
         "Min,1,10\nMax,6,30\n",
         "count,3,3\nmean,3.0,20.0\nstd,2.645751,10.0\n25%,1.5,15\n",
         "All,2.5,22\n",
+        "Column mean,3,20\n",
         "Median (all),2,20\n# end\n",
     ],
 )
@@ -73,6 +74,7 @@ def test_a_summary_with_decimal_commas_and_few_digits(read):
     [
         ("Ann,1,10\nBo,6,30\nMax,6,20\n", "labelled 'Max'"),
         ("BP,1,10\nShell,6,30\nTotal,2,25\n", "labelled 'Total'"),
+        ("Alien,1,10\nHeat,6,30\nTotal Recall,7,25\n", "labelled 'Total Recall'"),
         ("average,1,10\ngood,3,30\naverage,2,20\n", ""),
     ],
 )
@@ -90,6 +92,12 @@ def test_the_margins_of_a_pivot_table(read, statistic, saved):
     table = read(pivot.to_csv(), drop_text=True) if saved else read_table(pivot, "y")
     assert (table.features, table.y.tolist()) == (("a",), plain["y"].tolist())
     assert " ".join(table.notes).count("'All'") == 2
+
+
+def test_totals_that_cannot_be_told_from_data_are_pointed_out(read):
+    assert "row 5 is the sum" in read("a,y\n1,10\n2,30\n6,20\n9,60\n").notes[0]
+    notes = read("k,a,y\np,1,2\nq,3,6\nSubtotal,4,8\nr,1,1\ns,2,2\nSubtotal,3,3\n", drop="k").notes
+    assert " ".join(notes).count("labelled 'Subtotal'") == 2
 
 
 def test_truth_values_are_numbers(read):
@@ -115,7 +123,7 @@ def test_a_hash_can_start_a_cell(read):
     assert read("k,a,y\n#1,1,2\n#ff0000,3,4\n#N/A,5,6\n", drop="k").y.tolist() == [2, 4, 6]
 
 
-MESSY = """name,sex,age,deck no,fare,size,y
+MESSY = """name,sex,age,"deck, no",fare,size,y
 Ann,f,22,,7.25,1,0
 Bo,m,?,,71.5,2,1
 Cy,m,26,3,7.9,3,NA
@@ -129,7 +137,7 @@ def test_one_message_has_every_problem_and_flags_that_mend_them(read, tmp_path):
     with pytest.raises(ValueError) as caught:
         read(MESSY)
     message = str(caught.value)
-    for part in ("'name'", "'sex'", "'age'", "'deck no'", "'4cm'", "'y' (1", "row 7 has 3", "3 of 6 rows"):
+    for part in ("'name'", "'sex'", "'age'", "'deck, no'", "'4cm'", "'y' (1", "row 7 has 3", "3 of 6 rows"):
         assert part in message
     parser = argparse.ArgumentParser()
     flags.add_flags(parser)
@@ -138,7 +146,7 @@ def test_one_message_has_every_problem_and_flags_that_mend_them(read, tmp_path):
     table = flags.table_from(args)
     assert (table.features, table.x.tolist()) == (("age", "fare"), [[22, 7.25], [35, 53.1], [35, 8.05]])
     assert table.notes == (
-        "left out 2 columns named in --drop: deck no, size",
+        "left out 2 columns named in --drop: deck, no, size",
         "left out 2 text columns: name, sex",
         "left out 3 of 6 rows as incomplete: row 3, 4, 7",
     )

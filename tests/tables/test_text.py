@@ -33,6 +33,7 @@ FORMS = {
         for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
     },
     "cp1252": (CLEAN.encode("cp1252"), "Windows-1252"),
+    "cp1252 beyond Latin-1": (CLEAN.replace(",-", ",–").encode("cp1252"), "Windows-1252"),
     "decomposed accent": (CLEAN.replace("ö", "o\u0308"), None),
     "crlf": (CLEAN.replace("\n", "\r\n"), None),
     "cr": (CLEAN.replace("\n", "\r"), None),
@@ -193,6 +194,10 @@ def test_a_small_archive_of_a_huge_table_is_refused(read, monkeypatch):
     monkeypatch.setattr(source, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="over the limit"):
         read(gzip.compress(b"a,y\n" + b"1,2\n" * 1000))
+
+
+def test_bytes_of_another_encoding_in_an_unused_column(read):
+    assert read("k,a,y\nMüller,1,2\n".encode("cp850"), drop="k").y.tolist() == [2]
 
 
 def test_another_encoding_can_be_named(read):
