@@ -1,0 +1,231 @@
+"""Checking a rate: the slope of a quantile's logarithm against that of a size, with valid limits.
+
+Order statistics bound the quantile at each size, whatever its law. The slope is a fixed linear combination
+of the logarithms, so the ends of those bounds bound it. The level is shared among the sizes and the looks.
+"""
+
+import copy
+import math
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from rvtheory._base import formula
+from rvtheory._base.errors import UsageError
+from rvtheory._base.options import FALSE_SUPPORT
+from rvtheory._base.text import numeral
+from rvtheory._kinds.kind import Decorator, Kind, keywords_only
+from rvtheory._model.case import Case, bind, show_assumption
+from rvtheory._model.claim import Claim
+from rvtheory._model.instance import Instance
+from rvtheory._model.result import Result, Verdict
+from rvtheory._sampling.independence import why_dependent
+from rvtheory._sampling.loops import Batch, Tally, accumulate
+from rvtheory._sampling.measure import Floats
+from rvtheory._sampling.prepare import trial_of
+from rvtheory._workers.bench import Bench
+
+FIRST_LOOK = 64
+# The trials double from one look to the next, and all are kept: at most 64·2¹⁵, two million, at a size.
+LOOKS = 16
+
+
+@keywords_only
+def rate(
+    *,
+    order: Any = None,
+    over: Mapping[str, Sequence[float]] | None = None,
+    quantile: float = 0.5,
+    margin: float = 0.1,
+    batched: bool = False,
+    **shared: Any,
+) -> Decorator:
+    """Across the sizes in `over`, a `quantile` of the quantity grows no faster than `order`.
+
+    order: an expression in the size, such as 1/n or sqrt(log(n)/n). Its constant factor plays no part.
+    over: {parameter: [sizes]}. Nothing is claimed beyond them.
+    margin: how far the exponent, the least-squares slope on logarithmic axes, may exceed the order's.
+    """
+    own = {"order": order, "over": over, "quantile": quantile, "margin": margin, "batched": batched}
+    decorate = Rate.decorator({"instances": [Instance("range")]} | shared, **own)
+
+    def make(function: Any) -> Claim:
+        claim = decorate(function)
+        name, sizes = _sizes(claim)
+        return replace(
+            claim, instances=[_with_size(instance, name, sizes[-1]) for instance in claim.instances]
+        )
+
+    return make
+
+
+class Rate(Kind):
+    name = "rate"
+
+    def check(self, case: Case, bench: Bench) -> list[Result]:
+        return [_check(case, bench)]
+
+    def method(self, case: Case) -> str:
+        return "monte-carlo"
+
+    def statements(self, claim: Claim) -> dict[str, Any]:
+        name, sizes = _sizes(claim)
+        median = claim.quantile == 0.5
+        level = sp.Function("median" if median else f"quantile_{claim.quantile:g}")(claim.quantity)
+        exponent = sp.Function("exponent")
+        allowed = sp.Add(exponent(claim.order), sp.Float(claim.margin), evaluate=False)
+        return {f"{name} from {sizes[0]:g} to {sizes[-1]:g}": sp.Le(exponent(level), allowed, evaluate=False)}
+
+    def power(self, case: Case) -> str:
+        (name, sizes), cases = _sizes(case.claim), _at_each_size(case)
+        if reason := _broken(cases):
+            return f"inapplicable: {reason}"
+        allowed, trials = _slope(sizes, _orders(cases)) + case.claim.margin, _looks(case, cases)[-1]
+        low, high = _ranks(trials, case.claim.quantile, case.options.alpha / len(sizes))
+        return (
+            f"detects an exponent in {name} above {allowed:.3g}; within {trials:,} trials a size, it places "
+            f"each quantile between those of {low / trials:.3g} and {min(high / trials, 1):.3g}"
+        )
+
+
+def _sizes(claim: Claim) -> tuple[str, list[Any]]:
+    """The parameter and its values, in order. A mistake in the claim's keywords is found here."""
+    if not isinstance(claim.over, Mapping) or len(claim.over) != 1:
+        raise UsageError(
+            f"{claim.name}: over= takes one parameter and its sizes, as in {{'n': [10, 100, 1000]}}"
+        )
+    [(name, given)] = claim.over.items()
+    sizes = list(given) if hasattr(given, "__iter__") else []
+    if not all(formula.is_number(size) and 0 < size < math.inf for size in sizes) or len(set(sizes)) < 2:
+        raise UsageError(
+            f"{claim.name}: over= needs at least two different positive sizes, not {given!r:.60}"
+        )
+    if claim.order is None:
+        raise UsageError(f"{claim.name}: a rate needs order=, such as 1 / sympy.Symbol({str(name)!r})")
+    if not (formula.is_number(claim.quantile) and 0 < claim.quantile < 1):
+        raise UsageError(f"{claim.name}: quantile= must lie strictly between 0 and 1, got {claim.quantile!r}")
+    if not (formula.is_number(claim.margin) and 0 <= claim.margin < math.inf):
+        raise UsageError(f"{claim.name}: margin= must be a number, at least 0; got {claim.margin!r}")
+    whole = all(size == int(size) for size in sizes)
+    return str(name), sorted({int(size) if whole else float(size) for size in sizes})
+
+
+def _with_size(instance: Instance, name: str, size: float) -> Instance:
+    """An instance need not give the size, but its `derive` and the assumptions may ask for one."""
+    sized = copy.copy(instance)
+    sized.parameters = {**instance.parameters, name: size}
+    return sized
+
+
+def _at_each_size(case: Case) -> list[Case]:
+    name, sizes = _sizes(case.claim)
+    if name not in case.recipe.instance.parameters:
+        raise case.missing(name)
+    claim = replace(case.claim, bound=case.claim.order)
+    return [bind(replace(case.recipe, claim=claim, found={name: size})) for size in sizes]
+
+
+def _broken(cases: list[Case]) -> str:
+    return next((f"not met: {show_assumption(case, case.broken[0])}" for case in cases if case.broken), "")
+
+
+def _orders(cases: list[Case]) -> Floats:
+    orders = np.array([case.number("order", case.claim.order) for case in cases])
+    if not (np.isfinite(orders) & (orders > 0)).all():
+        raise UsageError(
+            f"{cases[0].title}: the order must be positive at every size, but is {orders.tolist()}"
+        )
+    return orders
+
+
+def _looks(case: Case, cases: list[Case]) -> list[int]:
+    """The numbers of trials at which the limits are worked out. A size is taken to cost as much as it is."""
+    cost = sum(
+        max(trial_of(each).cost, size) for each, size in zip(cases, _sizes(case.claim)[1], strict=True)
+    )
+    most = case.options.trials or max(FIRST_LOOK, case.options.budget(math.ceil(cost)) // len(cases))
+    looks = sorted({min(FIRST_LOOK << look, most) for look in range(LOOKS)})
+    return looks[-1:] if case.options.trials else looks
+
+
+def _ranks(trials: int, quantile: float, level: float) -> tuple[int, int]:
+    """Order statistics, counted from 1, that each lie on the wrong side of the quantile rarely enough."""
+    from scipy.special import bdtr
+
+    def doubtful(p: float) -> int:
+        return bisect_left(range(trials), True, key=lambda count: bdtr(count, trials, p) > level / LOOKS)
+
+    return doubtful(quantile), trials + 1 - doubtful(1 - quantile)
+
+
+def _slope(sizes: Sequence[float], early: Floats, late: Floats | None = None) -> float:
+    """The least-squares slope, through the `early` values below the middle size and the `late` ones above."""
+    centred = np.log(sizes) - np.log(sizes).mean()
+    values = np.where(centred < 0, early, early if late is None else late)
+    counts = np.abs(centred) > 1e-12 * np.abs(centred).max()
+    with np.errstate(all="ignore"):
+        return float(centred[counts] @ np.log(np.maximum(values[counts], 0)) / (centred @ centred))
+
+
+def _limits(ranked: list[Floats], quantile: float, level: float) -> tuple[Floats, Floats]:
+    """Limits on the quantile at each size. One side at every size fails with chance `level` in all."""
+    low, high = _ranks(len(ranked[0]), quantile, level / len(ranked))
+    padded = np.pad(ranked, ((0, 0), (1, 1)), constant_values=(0, math.inf))
+    return padded[:, low], padded[:, high]
+
+
+def _draw(case: Case, bench: Bench, trials: int, most: int) -> Tally:
+    """At least so many trials at one size. Earlier looks have left theirs in the checkpoint."""
+
+    def add(tally: Tally, batch: Batch) -> Tally:
+        return {"parts": [*tally["parts"], np.where(np.isnan(batch.quantity), math.inf, batch.quantity)]}
+
+    return accumulate(case, bench, trial_of(case), most, {"parts": []}, add, lambda t: t["trials"] >= trials)
+
+
+def _check(case: Case, bench: Bench) -> Result:
+    claim, (name, sizes), cases = case.claim, _sizes(case.claim), _at_each_size(case)
+    if name in case.recipe.settings:
+        raise UsageError(f"{case.title}: {name} runs over the claim's own sizes, so it cannot be set")
+    if reason := _broken(cases):
+        return case.result(Verdict.INAPPLICABLE, "monte-carlo", detail=reason)
+    orders, looks = _orders(cases), _looks(case, cases)
+    allowed = _slope(sizes, orders) + claim.margin
+    for trials in looks:
+        tallies = [_draw(each, bench, trials, looks[-1]) for each in cases]
+        ranked = [np.sort(np.concatenate(tally["parts"])[:trials]) for tally in tallies]
+        low, high = _limits(ranked, claim.quantile, case.options.alpha)
+        if (high < 0).any():
+            raise UsageError(f"{case.title}: a rate is that of a positive quantity; return an absolute value")
+        lower = _slope(sizes, high, low)
+        upper = _slope(sizes, *_limits(ranked, claim.quantile, FALSE_SUPPORT))
+        if lower > allowed or upper <= allowed:
+            break
+    estimates = np.quantile(ranked, claim.quantile, axis=1, method="inverted_cdf")
+    estimate = _slope(sizes, estimates)
+    values = {"estimate": estimate, "lower": lower, "upper": upper, "allowed": allowed, name: None}
+    values["exponent_order"] = allowed - claim.margin
+    span = f"for {name} from {numeral(sizes[0])} to {numeral(sizes[-1])}"
+    doubts = (why_dependent(c, bench, trial_of(c), t["early"]) for c, t in zip(cases, tallies, strict=True))
+    if doubt := next(filter(None, doubts), None):
+        verdict, detail = Verdict.INCONCLUSIVE, doubt
+    elif lower > allowed:
+        verdict = Verdict.REFUTED
+        detail = f"{span} the exponent is at least {lower:.3g}, where {allowed:.3g} is allowed"
+    elif upper <= allowed:
+        verdict = Verdict.SUPPORTED
+        detail = f"{span} the exponent is at most {upper:.3g}; {claim.order} has {allowed - claim.margin:.3g}"
+    elif not (estimates > 0).all():
+        verdict = Verdict.INCONCLUSIVE
+        detail = "the quantile is not positive at every size, so it has no exponent; raise quantile="
+    else:
+        verdict = Verdict.INCONCLUSIVE
+        detail = f"{span} the exponent is too near {allowed:.3g} to tell; widen the range, or add trials"
+    records = {"rate": np.column_stack([sizes, estimates, low, high, orders])}
+    return case.result(
+        verdict, "monte-carlo", values, trials=trials * len(sizes), detail=detail, records=records
+    )
