@@ -7,6 +7,7 @@ import sympy as sp
 
 from rvtheory._base.errors import UsageError
 from rvtheory._base.text import numeral
+from rvtheory._kinds import every_law
 from rvtheory._kinds.kind import Decorator, keywords_only
 from rvtheory._kinds.remarks import ENUMERATED, apart, apart_from_logs, noted, to_within, undecided
 from rvtheory._kinds.sampled import FailureRate, Search, budget, limit_of
@@ -83,13 +84,21 @@ class HighProbability(FailureRate):
     name = "high-probability"
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
+        if every_law.applies(case):
+            return [every_law.check(case, bench)]
         trial, find = trial_of(case), find_weighted if is_weighted(case) else find_chance
         return [_result(case, find(case, bench, trial, limit_of(case), budget(case, trial)))]
 
-    def trial(self, case: Case) -> Trial:
-        return proposed(case, trial_of(case))
+    def trial(self, case: Case) -> Trial | None:
+        return None if every_law.applies(case) else proposed(case, trial_of(case))
+
+    def why_vacuous(self, case: Case) -> str | None:
+        every_law.applies(case)  # it refuses a probability that depends on the weights
+        return super().why_vacuous(case)
 
     def power(self, case: Case) -> str:
+        if every_law.applies(case):
+            return every_law.power(case)
         limit, sampled = limit_of(case), super().power(case)
         if is_weighted(case):
             cap, trials = weight_cap(case, limit), self.most_trials(case)

@@ -39,7 +39,7 @@ class Sampled(Kind):
     def method(self, case: Case) -> str:
         return "monte-carlo"
 
-    def trial(self, case: Case) -> Trial:
+    def trial(self, case: Case) -> Trial | None:
         return trial_of(case)
 
     def as_mean(self, case: Case, outputs: Outputs) -> tuple[Floats, float, float]:

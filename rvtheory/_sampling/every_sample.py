@@ -1,0 +1,100 @@
+"""A function's outputs on every sample of some atoms, and a look at whether order or chance changes them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rvtheory._base.errors import Failed, UsageError
+from rvtheory._model import names
+from rvtheory._model.any_weights import RUNG
+from rvtheory._model.case import Case
+from rvtheory._model.laws import Finite
+from rvtheory._model.subject import keywords
+from rvtheory._sampling.pieces import Chunk, run
+from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, generator, joined
+from rvtheory._workers.bench import Bench
+from rvtheory._workers.pool import Parcel
+
+# So many samples are run a second time, in another order.
+REPEATS = 48
+# Adding in another order changes a result by less than this share of the largest.
+ROUNDING = 1e-10
+
+
+class HypothesisBroken(Exception):
+    """The function was seen to be random, or to mind the order of its sample."""
+
+
+def trial_at(case: Case, rung: float | None) -> Trial:
+    """The case's trial, on one rung. The function may ask for nothing that the weights decide."""
+    law = case.values[names.LAW]
+    hidden = {names.LAW, *names.MOMENTS} - (case.values.keys() - {names.LAW})
+    if asked := hidden & keywords(case.claim.function).keys():
+        raise UsageError(
+            f"{case.title}: under AnyWeights the function cannot ask for {min(asked)!r}; return named "
+            "outputs, and relate them to mean and sigma in quantity= and bound= (a ladder= tells code σ)"
+        )
+    given = {names.LAW: Finite(law.atoms)} | ({} if rung is None else {RUNG: rung})
+    trial = trial_of(replace(case, values=case.values | given))
+    if names.SAMPLE not in trial.asks:
+        raise UsageError(f"{case.title}: under AnyWeights the function must take x, the sample")
+    return trial
+
+
+def tabulate(case: Case, bench: Bench, counts: list[tuple[int, ...]]) -> Outputs:
+    """Each output as an array (rung, sample), from the sorted samples with these counts of the atoms."""
+    ladder = case.values[names.LAW].ladder
+    rungs = [None] if ladder is None else ladder.tolist()
+    trials = [trial_at(case, rung) for rung in rungs]
+    size = max(1, min(CHUNK_NUMBERS // trials[0].n, 4096 if trials[0].batched else 128))
+    pieces = [np.array(counts[start : start + size]) for start in range(0, len(counts), size)]
+    stride = math.ceil(len(counts) * len(rungs) / REPEATS)
+
+    def jobs() -> Iterator[tuple[Any, ...]]:
+        for rung in range(len(rungs)):
+            for index, piece in enumerate(pieces):
+                place = rung * len(counts) + index * size + np.arange(len(piece))
+                yield rung, index, piece, np.flatnonzero(place % stride == 0)
+
+    with closing(bench.map(_evaluate, Parcel(trials, case.title), jobs())) as answers:
+        parts = []
+        for answer in answers:
+            parts.append(answer)
+            bench.progress(case.title, len(parts), len(rungs) * len(pieces))
+    return {name: v.reshape(len(rungs), len(counts), *v.shape[1:]) for name, v in joined(parts).items()}
+
+
+def _evaluate(trials: list[Trial], rung: int, index: int, counts: Any, repeated: Any) -> Outputs:
+    """A task. The `repeated` samples are run again, shuffled and reversed by turns."""
+    trial, atoms = trials[rung], np.arange(counts.shape[1], dtype=np.uint8)
+    rows = np.array([np.repeat(atoms, row) for row in counts])
+    outputs = _on(trial, index, rows)
+    if len(repeated):
+        others = generator(trial.key, index).permuted(rows[repeated], axis=1)
+        others[1::4] = rows[repeated][1::4, ::-1]
+        if not _agree(outputs, repeated, _on(trial, index, others)):
+            steady = _agree(outputs, repeated, _on(trial, index, rows[repeated]))
+            raise HypothesisBroken("minds the order of its sample" if steady else "is not deterministic")
+    return outputs
+
+
+def _on(trial: Trial, index: int, rows: Any) -> Outputs:
+    piece = run(trial, Chunk(index, len(rows), rows))
+    if piece.outputs is None:
+        raise piece.error or Failed("the function gave no answer")
+    if piece.drew or trial.uses_globals:
+        raise HypothesisBroken("draws random numbers")
+    return piece.outputs
+
+
+def _agree(outputs: Outputs, repeated: Any, again: Outputs) -> bool:
+    def close(first: Any, second: Any) -> bool:
+        scale = np.median(np.abs(np.nan_to_num(first, posinf=0, neginf=0)))
+        return bool(np.allclose(first[repeated], second, ROUNDING, 1e-3 * ROUNDING * scale, equal_nan=True))
+
+    return outputs.keys() == again.keys() and all(close(outputs[name], again[name]) for name in outputs)
