@@ -127,8 +127,9 @@ NANS = [math.nan, np.float32("nan"), complex(0, math.nan), np.ma.masked, np.arra
 
 
 def any_kind(rng, function, **shared):
-    instance = rv.Instance("i", [0, 1], n=2, delta=0.1, trials=40)
+    instance = rv.Instance("i", [0, 1], n=2, delta=0.5, trials=64)
     kind = rng.choice([rv.for_all, rv.high_probability, rv.expectation, rv.comparison])
+    shared |= {"within": (0, 2)} if kind is rv.expectation else {}
     return kind(bound=1, instances=[instance], **shared)(function)
 
 

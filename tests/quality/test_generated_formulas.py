@@ -3,6 +3,7 @@
 import math
 import operator
 from fractions import Fraction
+from functools import partial
 
 import mpmath
 import pytest
@@ -13,7 +14,7 @@ import rvtheory as rv
 
 a, b, k, n, q, x, y = sp.symbols("a b k n q x y")
 mp = mpmath.MPContext()
-mp.dps = 700
+mp.dps = 250
 
 
 def outcomes(true):
@@ -74,12 +75,16 @@ UNARY = [
     (lambda e: sp.cosh(e / (1 + e)) - 1, lambda v: mp.cosh(v / (1 + v)) - 1),
     (lambda e: 1 - (1 + e) ** -1000, lambda v: 1 - (1 + v) ** -1000),
     (lambda e: sp.log(sp.gamma(2 + e)), lambda v: mp.loggamma(2 + v)),
-    (lambda e: sp.Piecewise((e**2, e < 1), (2 * e - 1, True)), lambda v: v**2 if v < 1 else 2 * v - 1),
+    (
+        lambda e: sp.Piecewise((e**2, sp.Lt(e, 1, evaluate=False)), (2 * e - 1, True), evaluate=False),
+        lambda v: v**2 if v < 1 else 2 * v - 1,
+    ),
     (lambda e: 1 / e, lambda v: 1 / v),
     (sp.sqrt, mp.sqrt),
     (sp.atan, mp.atan),
 ]
-BINARY = [(operator.add,) * 2, (operator.mul,) * 2, (operator.truediv,) * 2, (sp.Max, max), (sp.Min, min)]
+BINARY = [(combine, combine) for combine in (operator.add, operator.mul, operator.truediv)]
+BINARY += [(partial(sp.Max, evaluate=False), max), (partial(sp.Min, evaluate=False), min)]
 
 
 def positive_formula(rng, values, depth):
@@ -90,9 +95,8 @@ def positive_formula(rng, values, depth):
     while True:
         parts = [positive_formula(rng, values, depth - 1) for _ in range(rng.choice([1, 1, 2]))]
         write, work_out = rng.choice(UNARY if len(parts) == 1 else BINARY)
-        with mp.workdps(250):
-            if 1e-60 < (value := work_out(*(value for _, value in parts))) < 1e60:
-                return write(*(expression for expression, _ in parts)), value
+        if 1e-60 < (value := work_out(*(value for _, value in parts))) < 1e60:
+            return write(*(expression for expression, _ in parts)), value
 
 
 def near_tie(rng):

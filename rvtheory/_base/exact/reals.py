@@ -55,7 +55,7 @@ class Reals:
     def __init__(self, bits: int) -> None:
         self.bits, self.longest = bits, 4000 + 16 * bits  # the most bits that a fraction may take
         self.intervals, self.points = mpmath.MPIntervalContext(), mpmath.MPContext()
-        self.intervals.prec, self.points.prec = bits, bits + 32
+        self.intervals.prec, self.points.prec = bits, bits + 64
         self.unit = self.intervals.mpf([-1, 1])
         # mpmath rounds its functions outward from an approximation; this covers that one's error.
         self.slack = 1 + self.unit / 2 ** (bits - 4)
@@ -150,7 +150,7 @@ class Reals:
         return self.intervals.mpf([low, high])
 
     def special(self, function: Callable[..., Any], arguments: Sequence[Real]) -> Real:
-        """A function that mpmath has only at points. Its values at the corners are trusted to half the bits.
+        """A function that mpmath has only at points. Its values at the corners are trusted but for 64 bits.
 
         The box must be so narrow that the function is linear on it to that accuracy.
         """
@@ -171,7 +171,7 @@ class Reals:
         if None in values:
             raise Imprecise
         hull = self.intervals.mpf([min(values), max(values)])
-        return hull * (1 + self.unit * narrow) + self.unit * hull.delta
+        return hull * self.slack + self.unit * hull.delta
 
     def _at_infinity(self, function: Callable[..., Any], box: Sequence[tuple[Any, Any]]) -> float:
         if function(*(low for low, _ in box)) != math.inf:

@@ -1,0 +1,116 @@
+"""scipy's distributions as laws: every style is read, and a wrong constant is not used."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import rvtheory as rv
+
+sigma = sp.Symbol("sigma")
+
+
+def check(law, function, bound, probability=0.2):
+    instances = [rv.Instance("here", law, n=3)]
+    claim = rv.high_probability(bound=bound, probability=probability, instances=instances)(function)
+    return rv.run(claim, store=None)[0]
+
+
+def chebyshev(law):
+    return check(law, lambda x, mean: abs(x[0] - mean), 4 * sigma)
+
+
+class Overconfident(stats.rv_continuous):
+    """A Pareto law of index 1.8, which has no variance, and reports one."""
+
+    def _cdf(self, x):
+        return 1 - x**-1.8
+
+    def _sf(self, x):
+        return x**-1.8
+
+    def _ppf(self, p):
+        return (1 - p) ** (-1 / 1.8)
+
+    def _stats(self):
+        return 2.25, 20.0, None, None
+
+
+class Misplaced(stats.rv_continuous):
+    """A uniform law that reports another mean."""
+
+    def _cdf(self, x):
+        return x
+
+    def _ppf(self, p):
+        return p
+
+    def _stats(self):
+        return 0.62, 1 / 12, None, None
+
+
+@pytest.mark.parametrize(
+    ("law", "words"),
+    [
+        (stats.vonmises(1, loc=3), "draws do not follow"),
+        (stats.vonmises(4, loc=-1), "draws do not follow"),
+        (stats.invweibull(0.4), "reports the mean"),
+        (stats.invweibull(1.5), "reports the variance"),
+        (Overconfident(a=1)(), "reports the variance"),
+        (Misplaced(a=0, b=1)(), "reports the mean 0.62"),
+    ],
+)
+def test_a_wrong_constant_is_refused_only_where_it_is_used(law, words):
+    with pytest.raises(rv.UsageError, match=words):
+        chebyshev(law)
+    assert check(law, lambda x: 0.0, 1).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        stats.poisson(0.5, loc=-0.5),
+        stats.geom(0.3, 0.1),
+        stats.skellam(1, 2, loc=0.25),
+        stats.binom(4, 0.3, loc=0.1),
+        stats.rv_discrete(values=([0.5, 2000.25], [0.9, 0.1]))(loc=1),
+        stats.beta(0.01, 0.01),
+        stats.lognorm(4),
+        stats.t(2.01),
+        stats.norm(1e15, 1),
+        stats.poisson(1e-6),
+        stats.Normal(mu=2, sigma=3),
+        2 * stats.Uniform(a=0, b=1) + 1,
+        stats.Mixture([stats.Normal(), stats.Normal(mu=5)], weights=[0.3, 0.7]),
+    ],
+)
+def test_chebyshev_holds_on_a_sound_law(law):
+    assert chebyshev(law).verdict == "supported"
+
+
+def test_a_shifted_discrete_law_keeps_its_shift():
+    assert check(stats.poisson(3, loc=-0.25), lambda x: abs(x % 1 - 0.75).max(), 0).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("law", "point"),
+    [
+        (stats.ortho_group(3), (3, 3)),
+        (stats.special_ortho_group(2), (2, 2)),
+        (stats.dirichlet([1, 2]), (2,)),
+        (stats.multinomial(5, [0.5, 0.5]), (2,)),
+        (stats.multivariate_normal([1, 2]), (2,)),
+        (stats.multivariate_t([0, 0], df=3), (2,)),
+        (stats.wishart(3, np.eye(2)), (2, 2)),
+        (stats.uniform_direction(3), (3,)),
+    ],
+)
+def test_a_multivariate_law_gives_n_points(law, point):
+    assert check(law, lambda x: float(x.shape != (3, *point)), 0.5).verdict == "supported"
+
+
+def test_a_multivariate_mean_is_a_point():
+    assert (
+        check(stats.dirichlet([1, 3]), lambda x, mean: abs(mean - [0.25, 0.75]).max(), 0).verdict
+        == "supported"
+    )
