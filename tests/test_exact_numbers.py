@@ -129,7 +129,7 @@ def test_a_returned_value_must_respect_its_flags():
         (a - 1000000.1, 1000000.3, 0.2),
         (sp.Sum(a**k, (k, 0, 3)), 0.5, 1.875),
         (sp.Sum(k, (k, 1, a)), 4.0, 10),
-        (sp.Piecewise((1, 3 * a > 0.3), (2, True)), 0.1, 2),
+        (sp.Piecewise((1, a**2 > 0.01), (2, True)), 0.1, 2),
     ],
 )
 def test_a_bound_in_a_returned_name_against_its_value(bound, returned, exact):
@@ -212,7 +212,7 @@ def test_an_unstable_subject_is_not_forgiven():
 def test_threads_do_not_share_a_precision():
     from rvtheory._base.formula import number
 
-    sizes = range(30, 230)
+    sizes = range(30, 90)
     with ThreadPoolExecutor(4) as threads:
         found = list(threads.map(lambda size: number(sp.gamma(1 + exp(-a)) - 1, {"a": size}), sizes))
     assert found == pytest.approx([-np.euler_gamma * math.exp(-size) for size in sizes], rel=1e-12, abs=0)

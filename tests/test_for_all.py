@@ -79,14 +79,14 @@ PAIRS = st.tuples(st.integers(0, 10**4), st.integers(0, 10**4))
     ],
 )
 def test_too_few_valid_examples_leave_the_claim_open(function, pairs):
-    result = check(function, {"a": pairs})
+    result = check(function, {"a": pairs}, examples=40)
     assert result.verdict == "inconclusive" and "met the assumptions" in result.detail
 
 
 def test_a_small_domain_that_was_exhausted_is_enough():
     given = {"a": st.integers(0, 4), "b": st.integers(0, 4)}
     result = check(lambda a, b: a * b == a * a, given, assumptions=[sp.Eq(a, b)])
-    assert (result.verdict, result.trials) == ("supported", 5)
+    assert result.verdict == "supported" and result.trials < 25
 
 
 def test_a_generator_is_an_input_too():

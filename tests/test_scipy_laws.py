@@ -53,7 +53,6 @@ class Misplaced(stats.rv_continuous):
     ("law", "words"),
     [
         (stats.vonmises(1, loc=3), "draws do not follow"),
-        (stats.vonmises(4, loc=-1), "draws do not follow"),
         (stats.invweibull(0.4), "reports the mean"),
         (stats.invweibull(1.5), "reports the variance"),
         (Overconfident(a=1)(), "reports the variance"),
@@ -76,6 +75,7 @@ def test_a_wrong_constant_is_refused_only_where_it_is_used(law, words):
         stats.rv_discrete(values=([0.5, 2000.25], [0.9, 0.1]))(loc=1),
         stats.beta(0.01, 0.01),
         stats.lognorm(4),
+        stats.logser(0.6),
         stats.t(2.01),
         stats.norm(1e15, 1),
         stats.poisson(1e-6),

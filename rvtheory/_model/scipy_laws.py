@@ -141,7 +141,9 @@ def _of_numbers(law: Any, source: Any, x: Any) -> str | None:
             f"scipy reports the mean {mean:.3g}, outside the support, as it does for some laws that have none"
         )
     above = source.sf if hasattr(source, "sf") else source.ccdf
-    if _too_many(x + blur, source.cdf) or _too_many((x - blur)[::-1], above):
+    # Between its atoms, a discrete law's distribution function is not always a step.
+    step = 1 if _is_discrete(source) else 0
+    if _too_many(x + blur, source.cdf) or _too_many((x - step - blur)[::-1], above):
         return f"scipy's draws do not follow its distribution function: they average {x.mean():.3g}"
     if mean is None or math.isinf(mean):
         return None
@@ -149,7 +151,8 @@ def _of_numbers(law: Any, source: Any, x: Any) -> str | None:
         high - x, lambda t: (high - mean) / t
     ):
         return f"scipy reports the mean {mean:.3g}, which draws from {x[0]:.3g} to {x[-1]:.3g} rule out"
-    return _of_moments(x, mean, variance) or _of_tails(source.cdf, above, mean, variance)
+    # scipy may find a discrete law's far tail by adding up every atom on the way.
+    return _of_moments(x, mean, variance) or (None if step else _of_tails(source.cdf, above, mean, variance))
 
 
 def _too_many(extremes: Any, chance: Callable[[Any], Any]) -> bool:
@@ -176,12 +179,14 @@ def _of_moments(x: Any, mean: float, variance: float) -> str | None:
 
 
 def _of_tails(below: Any, above: Any, mean: float, variance: float) -> str | None:
-    """Chebyshev's inequality, further out than draws can reach. A tail that stops falling is only noise."""
+    """Chebyshev's inequality, further out than draws reach. A far tail is believed where it is a power law."""
     if not 0 < variance < math.inf:
         return None
-    sigmas = 10.0 ** np.arange(1, 6)
+    sigmas = 10.0 ** np.arange(1, 31)
     reach = sigmas * math.sqrt(variance)
     for tail in (below(mean - reach), above(mean + reach)):
-        if ((tail[:-1] > 2 * tail[1:]) & (tail[1:] > 1e-12) & (tail[:-1] * sigmas[:-1] ** 2 > 1)).any():
+        fall = tail[:-1] / tail[1:]
+        steady = (fall[1:] > 1.01) & (abs(fall[1:] / fall[:-1] - 1) < 0.01)
+        if (steady & (tail[2:] * sigmas[2:] ** 2 > 1)).any():
             return f"scipy reports the variance {variance:.3g}, which its own tail is too heavy for"
     return None
