@@ -3,6 +3,7 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -154,6 +155,14 @@ def test_what_cannot_be_evaluated_gets_one_line(bound, words):
                 lambda x: {"value": 0, "a": 0}
             )
         )
+
+
+@pytest.mark.parametrize("kind", [rv.for_all, partial(rv.high_probability, probability=0.1)])
+@pytest.mark.parametrize("exponent", [1000.0, -1000.0])
+@pytest.mark.parametrize(("step", "verdict"), [(0.5, "supported"), (-0.5, "refuted")])
+def test_sides_that_leave_the_range_of_doubles_keep_their_order(kind, exponent, step, verdict):
+    claim = kind(quantity=exp(a), bound=exp(b), **at())(lambda: {"a": exponent, "b": exponent + step})
+    assert check(claim).verdict == verdict
 
 
 def test_a_formula_nested_too_deeply_gets_one_line():

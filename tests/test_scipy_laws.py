@@ -1,5 +1,7 @@
 """scipy's distributions as laws: every style is read, and a wrong constant is not used."""
 
+import math
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -86,6 +88,13 @@ def test_a_wrong_constant_is_refused_only_where_it_is_used(law, words):
 )
 def test_chebyshev_holds_on_a_sound_law(law):
     assert chebyshev(law).verdict == "supported"
+
+
+def test_a_mean_stands_where_only_the_variance_is_wrong():
+    assert (
+        check(stats.invweibull(1.5), lambda x, mean: abs(mean - math.gamma(1 / 3)), 1e-9).verdict
+        == "supported"
+    )
 
 
 def test_a_shifted_discrete_law_keeps_its_shift():

@@ -6,6 +6,7 @@ Each value is a pair of arrays that enclose it. NaN means that nothing is known.
 import functools
 import itertools
 import math
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -43,7 +44,32 @@ def sides(quantity: sp.Expr, bound: sp.Expr | float, values: Mapping[str, Any]) 
             if low is not high:
                 allowed = np.fmax(OF_ITSELF * np.abs(result), np.where(gap < math.inf, OF_THE_GAP * gap, 0))
                 _redo(expression, values, result, ~((high - low <= allowed) & np.isfinite(result)))
+        if any(low is not high for low, high in ranges) and isinstance(bound, sp.Basic):
+            _rescale(quantity, bound, values, *results)
     return results[0], results[1]
+
+
+def out_of_range(quantity: Any, bound: Any) -> Any:
+    """Whether two doubles have overflowed or underflowed together, and so may have lost their order."""
+    sizes = np.abs([quantity, bound])
+    extreme = (sizes.min(axis=0) == math.inf) | (sizes.max(axis=0) < sys.float_info.min)
+    return extreme & (np.sign(quantity) * np.sign(bound) == 1)
+
+
+def ratio(quantity: sp.Expr, bound: sp.Expr) -> sp.Expr:
+    return sp.Mul(quantity, sp.Pow(bound, -1, evaluate=False), evaluate=False)
+
+
+def _rescale(
+    quantity: Any, bound: Any, values: Mapping[str, Any], quantities: Floats, bounds: Floats
+) -> None:
+    """Bring pairs that are out of range just inside it, in their exact ratio."""
+    if (which := out_of_range(quantities, bounds)).any():
+        ratios = np.full(which.shape, math.nan)
+        _redo(ratio(quantity, bound), values, ratios, which)
+        known = ~np.isnan(ratios)
+        bounds[known] = np.copysign(np.where(np.isinf(bounds), 1e300, 1e-300), bounds)[known]
+        quantities[known] = (bounds * np.clip(ratios, 1e-6, 1e6))[known]
 
 
 def at(expression: sp.Expr, values: Mapping[str, Any]) -> Any:
@@ -162,7 +188,8 @@ def _special(function: Any, ranges: list[Range]) -> Range:
         return formula.vectorised(function(*symbols))(dict(zip(map(str, symbols), point, strict=True)))
 
     try:
-        return _unless(wide, _corners(apply, ranges, SPECIAL_ERROR))
+        low, high = _corners(apply, ranges, SPECIAL_ERROR)
+        return _unless(wide | ((low <= 0) & (high >= 0)), (low, high))  # SciPy gives 0 outside some domains
     except (NameError, TypeError, ValueError, NotImplementedError):  # SciPy lacks it
         return _unless(np.ones_like(wide), ranges[0])
 

@@ -215,9 +215,8 @@ def vectorised(expression: sp.Expr) -> Callable[[Mapping[str, Any]], Any]:
 
     def evaluate(values: Mapping[str, Any]) -> Any:
         with np.errstate(all="ignore"):
-            return np.asarray(
-                compiled(*(np.asarray(values[s.name], dtype=float) for s in symbols)), dtype=float
-            )
+            found = np.asarray(compiled(*(np.asarray(values[s.name], dtype=float) for s in symbols)))
+            return np.where(found.imag == 0, found.real, math.nan).astype(float)
 
     return evaluate
 

@@ -1,10 +1,10 @@
 """Working out a claim's definitions, and weighing its assumptions, at one case's values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
 import sympy as sp
 
 from rvtheory._base import formula
@@ -77,13 +77,13 @@ def weigh(case: Any) -> dict[str, bool | None]:
 
 
 def _predicate(case: Any, label: str, predicate: Any) -> bool | None:
-    where = {symbol.name: symbol for symbol in case.claim.where}
-    if any(_drawn(case, where.get(name, sp.Symbol(name))) for name in keywords(predicate)):
+    if any(_drawn(case, sp.Symbol(name)) for name in keywords(predicate)):
         return None
     met = case.call(label, predicate)
-    if not (isinstance(met, bool | np.bool_ | int) or met is sp.true or met is sp.false):
-        raise UsageError(f"{case.title}: the assumption {label!r} returned {met!r:.60}; return one bool")
-    return bool(met)
+    with suppress(TypeError, ValueError):
+        if not isinstance(met, Iterator | Awaitable):  # these are true whatever they would give
+            return bool(met)
+    raise UsageError(f"{case.title}: the assumption {label!r} returned {met!r:.60}; return one bool")
 
 
 def _relation(case: Any, relation: sp.Basic) -> bool | None:
@@ -101,8 +101,9 @@ def _relation(case: Any, relation: sp.Basic) -> bool | None:
 
 
 def _drawn(case: Any, expression: sp.Basic) -> bool:
-    used = formula.names(expression) | formula.names(formula.expand(expression, case.claim.where))
-    return any(is_strategy(case.values.get(name)) for name in used)
+    drawn = {name for name, value in case.values.items() if is_strategy(value)}
+    pending = {symbol: e for symbol, e in case.claim.where.items() if symbol.name not in case.values}
+    return bool(drawn and drawn & formula.names(formula.expand(expression, pending)))
 
 
 def show_assumption(case: Any, label: str) -> str:

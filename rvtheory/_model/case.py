@@ -14,7 +14,7 @@ from rvtheory._model import names
 from rvtheory._model.assumptions import definitions, facts_of, is_strategy, show_assumption, weigh
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance
-from rvtheory._model.laws import as_law, constants, doubt
+from rvtheory._model.laws import as_law, constants, doubts
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._model.settings import setting
@@ -184,12 +184,8 @@ def bind(recipe: Recipe) -> Case:
     if names.LAW in values:
         values[names.LAW] = as_law(values[names.LAW])
         stated = values if recipe.law is None else {}  # what was stated of one law is not true of another
-        used = facts.names & set(names.LAW_CONSTANTS) - stated.keys()
-        if used and (reason := doubt(values[names.LAW])):
-            raise UsageError(
-                f"{case.title}: the claim uses the law's {min(used)}, but {reason}; state the right "
-                "constants with Sampler(draw, mean=..., variance=...)"
-            )
+        if used := sorted(facts.names & set(names.LAW_CONSTANTS) - stated.keys()):
+            _check_constants(case, used)
         values |= {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
     values |= definitions(claim, values)
     foreign = not getattr(claim.function, "__module__", "").startswith("rvtheory.")
@@ -199,13 +195,22 @@ def bind(recipe: Recipe) -> Case:
             subject = replace(subject, function=subject.fast)
         timed = foreign or subject.replaced
         case.subjects[role] = replace(subject, _timeout=recipe.options.timeout if timed else None)
-    if not getattr(claim._kind, "draws_strategies", False) and (
-        drawn := [key for key, value in values.items() if is_strategy(value)]
-    ):
-        raise case.missing(drawn[0])
+    if not claim._kind.draws_strategies:
+        for name in sorted(facts.names | {names.SIZE}):
+            if is_strategy(values.get(name)):
+                raise case.missing(name)
     if not claim._kind.on_domain:
         case.assumptions.update(weigh(case))
     return case
+
+
+def _check_constants(case: Case, used: list[str]) -> None:
+    reasons = doubts(case.values[names.LAW])
+    if name := next(filter(reasons.get, used), None):
+        raise UsageError(
+            f"{case.title}: the claim uses the law's {name}, but {reasons[name]}; state the right constants "
+            "with Sampler(draw, mean=..., variance=...)"
+        )
 
 
 def _check_reserved(case: Case) -> None:

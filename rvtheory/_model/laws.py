@@ -28,6 +28,8 @@ class Finite:
     """
 
     def __init__(self, atoms: ArrayLike, weights: ArrayLike | None = None) -> None:
+        if np.ma.is_masked(atoms) or (isinstance(atoms, np.ndarray) and atoms.dtype.kind == "c"):
+            raise UsageError("the atoms or data hold masked or complex values; remove or replace those")
         try:
             points = np.array(atoms, dtype=float)
             mass = None if weights is None else np.array(weights, dtype=float)
@@ -94,8 +96,8 @@ class _Reported(Sampler):
     source: Any
 
     @cached_property
-    def doubt(self) -> str | None:
-        return scipy_laws.disagreement(self, self.source)
+    def doubts(self) -> dict[str, str]:
+        return scipy_laws.doubts(self, self.source)
 
 
 Law = Finite | Sampler
@@ -132,22 +134,20 @@ def constants(law: Law) -> dict[str, Any]:
         known = {"low": float(law.atoms.min()), "high": float(law.atoms.max())}
     else:
         mean, variance, known = law.mean, law.variance, {"low": float(law.low), "high": float(law.high)}
-    if variance is not None:
-        if not variance >= 0:
-            return known
+    if variance is not None and variance >= 0:
         sigma = Rounded(math.sqrt(variance))
         sigma.reading = Definition(_ROOT, (("variance", formula.read(variance)),))
         known |= {"variance": variance, "sigma": sigma}
     return known if mean is None else known | {"mean": mean}
 
 
-def doubt(law: Law) -> str | None:
-    """Why the law's constants cannot be used, if they cannot."""
+def doubts(law: Law) -> dict[str, str]:
+    """The law's constants that cannot be used, each with the reason."""
     if isinstance(law, _Reported):
-        return law.doubt
+        return law.doubts
     if isinstance(law, Sampler) and law.variance is not None and not law.variance >= 0:
-        return f"its variance is given as {law.variance}"
-    return None
+        return dict.fromkeys(scipy_laws.SPREAD, f"its variance is given as {law.variance}")
+    return {}
 
 
 _ROOT = sp.sqrt(sp.Symbol("variance"))

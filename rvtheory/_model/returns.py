@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
@@ -77,6 +78,8 @@ def stacked(values: Sequence[Any], name: str, who: str = "the function") -> Floa
     """Values of one shape along a new first axis."""
     if set(map(type, values)) <= {float, np.float64}:
         return np.array(values, dtype=float)
+    for coroutine in filter(inspect.iscoroutine, values):
+        coroutine.close()  # so that Python does not warn of each, after the error below
     arrays = [value if value is DECLINED else numbers(value, name, who) for value in values]
     shapes = sorted({array.shape for array in arrays if array is not DECLINED}) or [()]
     if len(shapes) > 1:
@@ -173,6 +176,8 @@ def has_nan(answer: Any, who: str, depth: int = 8) -> bool:
     elif isinstance(answer, Mapping):
         parts = answer.values()
     elif isinstance(answer, list | tuple | set | frozenset):
+        if set(map(type, answer)) <= _PLAIN:
+            return any(map(operator.ne, answer, answer))
         parts = answer
     elif dataclasses.is_dataclass(answer) and not isinstance(answer, type):
         parts = [getattr(answer, field.name, None) for field in dataclasses.fields(answer)]

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from rvtheory._base.errors import UsageError, describe
+from rvtheory._model.names import LAW_CONSTANTS, MOMENTS
 
+SPREAD = ("variance", "sigma")
 MOST_ATOMS = 1000
 DRAWS = 4096
 # Each of the tests below, under 1,000 in all, doubts a right law with at most this probability.
@@ -108,16 +110,16 @@ def _of_points(source: Any) -> dict[str, Any]:
     return {"draw": draw, "mean": mean() if callable(mean) else mean, "log_density": one and log_density}
 
 
-def disagreement(law: Any, source: Any) -> str | None:
-    """How the Sampler's constants contradict its draws or each other, if they do."""
+def doubts(law: Any, source: Any) -> dict[str, str]:
+    """The Sampler's constants that contradict its draws or each other, each with the reason."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         x = np.asarray(law.draw(np.random.default_rng(0), (DRAWS,)), dtype=float)
         if hasattr(source, "support"):
             return _of_numbers(law, source, np.sort(x))
         if law.mean is None or (variance := _variances(source)) is None:
-            return None
+            return {}
         columns = zip(x.reshape(DRAWS, -1).T, np.ravel(law.mean), np.ravel(variance), strict=False)
-        return next(filter(None, (_of_moments(*column) for column in list(columns)[:8])), None)
+        return next(filter(None, (_of_moments(*column) for column in list(columns)[:8])), {})
 
 
 def _variances(source: Any) -> Any:
@@ -127,32 +129,30 @@ def _variances(source: Any) -> Any:
     return None if covariance is None else np.diagonal(covariance() if callable(covariance) else covariance)
 
 
-def _of_numbers(law: Any, source: Any, x: Any) -> str | None:
+def _of_numbers(law: Any, source: Any, x: Any) -> dict[str, str]:
     mean, variance, low, high = law.mean, law.variance, law.low, law.high
+    drawn = f"draws from {x[0]:.3g} to {x[-1]:.3g}"
     blur = 1e-9 * np.abs(x) + 1e-300  # a draw is rounded, and may be rounded onto an end of the support
     if np.isnan(x).any() or x[0] + blur[0] < low or x[-1] - blur[-1] > high:
-        return (
-            f"scipy draws from {x[0]:.3g} to {x[-1]:.3g}, where it reports a support of ({low:g}, {high:g})"
-        )
-    if variance < 0:
-        return f"scipy reports the variance {variance:.3g}, as it does for some laws that have none"
-    if mean is not None and not low <= mean <= high:
-        return (
-            f"scipy reports the mean {mean:.3g}, outside the support, as it does for some laws that have none"
-        )
+        return dict.fromkeys(LAW_CONSTANTS, f"scipy {drawn}, and reports a support of ({low:g}, {high:g})")
     above = source.sf if hasattr(source, "sf") else source.ccdf
     # Between its atoms, a discrete law's distribution function is not always a step.
     step = 1 if _is_discrete(source) else 0
     if _too_many(x + blur, source.cdf) or _too_many((x - step - blur)[::-1], above):
-        return f"scipy's draws do not follow its distribution function: they average {x.mean():.3g}"
-    if mean is None or math.isinf(mean):
-        return None
-    if _too_many(x[::-1] - low, lambda t: (mean - low) / t) or _too_many(
-        high - x, lambda t: (high - mean) / t
+        reason = f"scipy's draws do not follow its distribution function: they average {x.mean():.3g}"
+        return dict.fromkeys(MOMENTS, reason)
+    if mean is not None and (
+        not low <= mean <= high
+        or _too_many(x[::-1] - low, lambda t: (mean - low) / t)
+        or _too_many(high - x, lambda t: (high - mean) / t)
     ):
-        return f"scipy reports the mean {mean:.3g}, which draws from {x[0]:.3g} to {x[-1]:.3g} rule out"
+        return dict.fromkeys(MOMENTS, f"scipy reports the mean {mean:.3g}, which {drawn} rule out")
+    if variance < 0:
+        return dict.fromkeys(SPREAD, f"scipy reports the variance {variance:.3g}, so there may be none")
+    if mean is None or math.isinf(mean):
+        return {}
     # scipy may find a discrete law's far tail by adding up every atom on the way.
-    return _of_moments(x, mean, variance) or (None if step else _of_tails(source.cdf, above, mean, variance))
+    return _of_moments(x, mean, variance) or ({} if step else _of_tails(source.cdf, above, mean, variance))
 
 
 def _too_many(extremes: Any, chance: Callable[[Any], Any]) -> bool:
@@ -164,29 +164,29 @@ def _too_many(extremes: Any, chance: Callable[[Any], Any]) -> bool:
     return bool((betainc(ranks, DRAWS - ranks + 1, chances) < LEVEL).any())
 
 
-def _of_moments(x: Any, mean: float, variance: float) -> str | None:
+def _of_moments(x: Any, mean: float, variance: float) -> dict[str, str]:
     """Bernstein's inequality for the clipped draws, and Chebyshev's for the far ones."""
     if not 0 < variance < math.inf:
-        return None
+        return {}
     z, log, clip = (x - mean) / (math.sqrt(variance) + 1e-12 * abs(mean)), math.log(2 / LEVEL), 5
     bias, noise = 1 / (4 * clip), math.sqrt(2 * log / DRAWS) + 4 * clip * log / (3 * DRAWS)
     if abs(np.clip(z, -clip, clip).mean()) > bias + noise:
-        return f"scipy reports the mean {mean:.3g}, while its draws average {x.mean():.3g}"
+        return dict.fromkeys(MOMENTS, f"scipy reports the mean {mean:.3g}; its draws average {x.mean():.3g}")
     squares = np.minimum(z**2, clip**2).mean()
     if squares > 1 + clip * noise or _too_many(np.sort(abs(z))[::-1], lambda t: t**-2):
-        return f"scipy reports the variance {variance:.3g}, while that of its draws is {x.var():.3g}"
-    return None
+        return dict.fromkeys(SPREAD, f"scipy reports the variance {variance:.3g}; draws have {x.var():.3g}")
+    return {}
 
 
-def _of_tails(below: Any, above: Any, mean: float, variance: float) -> str | None:
-    """Chebyshev's inequality, further out than draws reach. A far tail is believed where it is a power law."""
+def _of_tails(below: Any, above: Any, mean: float, variance: float) -> dict[str, str]:
+    """Chebyshev's inequality, further out than draws reach. Only a tail that is a power law is believed."""
     if not 0 < variance < math.inf:
-        return None
+        return {}
     sigmas = 10.0 ** np.arange(1, 31)
     reach = sigmas * math.sqrt(variance)
     for tail in (below(mean - reach), above(mean + reach)):
         fall = tail[:-1] / tail[1:]
         steady = (fall[1:] > 1.01) & (abs(fall[1:] / fall[:-1] - 1) < 0.01)
         if (steady & (tail[2:] * sigmas[2:] ** 2 > 1)).any():
-            return f"scipy reports the variance {variance:.3g}, which its own tail is too heavy for"
-    return None
+            return dict.fromkeys(SPREAD, f"scipy reports the variance {variance:.3g}, too small for its tail")
+    return {}

@@ -135,6 +135,9 @@ class Attempt:
         if estimate == allowed and (tolerance or formula.compare(quantity, bound) != 1):
             return
         excess = estimate - allowed
+        if doubles.out_of_range(estimate, allowed):
+            share = formula.number(doubles.ratio(formula.exact(quantity), formula.exact(bound)), {})
+            excess = excess if abs(formula.as_float(share) - 1) <= ROUNDING else math.inf
         rounded = not all(isinstance(value, Rational) for value in used.values())
         if rounded and math.isfinite(excess) and self._is_rounding(excess, allowed, tolerance):
             self.forgiven = excess

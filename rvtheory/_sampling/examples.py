@@ -11,6 +11,7 @@ from rvtheory._model import names
 from rvtheory._model.case import Case, is_strategy
 from rvtheory._model.result import Result, Verdict
 from rvtheory._model.subject import is_hypothesis_signal, keywords
+from rvtheory._sampling import rounding
 from rvtheory._sampling.attempt import Attempt, Declined, Outside
 from rvtheory._sampling.fit import fit, unspecified_detail
 
@@ -33,6 +34,7 @@ class Examples:
         self.drawn = {name: value for name, value in case.values.items() if is_strategy(value)}
         self.started = self.trials = self.declined = 0
         self.forgiven = 0.0
+        self.distinct: set[int] = set()  # of the valid examples, as Hypothesis repeats those of a thin domain
         self.tightest: Attempt | None = None
         self.failure: tuple[Failed, Attempt] | None = None
         self.choices: str | None = None  # from which the strategies make the failing input again
@@ -66,6 +68,8 @@ class Examples:
             self.failure = (failed, attempt)
             raise
         self.trials += searching
+        if len(self.distinct) < ENOUGH * self.count:
+            self.distinct.add(hash((repr(example), stream)))
         self.forgiven = max(self.forgiven, attempt.forgiven)
         if self.tightest is None or attempt.share > self.tightest.share:
             self.tightest = attempt
@@ -117,9 +121,9 @@ class Examples:
                 f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "
                 "draw inputs that it takes, or say in the function what its refusal means"
             )
-        if self.started - self.trials >= FEWEST_TO_GIVE_UP and 0 < self.trials < ENOUGH * self.count:
+        if self.started - self.trials >= FEWEST_TO_GIVE_UP and 0 < len(self.distinct) < ENOUGH * self.count:
             return (
-                f"only {self.trials} of {self.started:,} examples met the assumptions, where {self.count} "
+                f"only {len(self.distinct)} of {self.started:,} examples met the assumptions, where {self.count} "
                 "were asked for; build the assumptions into the strategies"
             )
         return None
@@ -127,5 +131,5 @@ class Examples:
     def _notes(self) -> list[str]:
         notes = [f"a subject gave no answer on {self.declined} more examples"] if self.declined else []
         if self.forgiven:
-            notes.append(f"this verdict counts a difference of {self.forgiven:.2g} as rounding error")
+            notes.append(rounding.note(self.forgiven))
         return notes

@@ -16,9 +16,6 @@ from rvtheory._model.case import Case
 
 Floats = NDArray[np.float64]
 
-# A value within this share of the bound is taken to equal it: both sides are rounded.
-ROUNDING = 1e-12
-
 
 def fixed_bound(case: Case) -> float | None:
     """The bound, unless it depends on what the function returns."""
@@ -103,16 +100,3 @@ def check_flags(case: Case, outputs: Mapping[str, Any]) -> None:
                     f"{case.title}: the symbol {flag}, but the function returned {value:g} for it; "
                     "drop that flag from the symbol"
                 )
-
-
-def exceeds(case: Case, quantity: Floats, bound: Floats) -> NDArray[np.bool_]:
-    margin = np.where(np.isfinite(bound), ROUNDING * np.abs(bound), 0)
-    return quantity >= bound - margin if case.claim.strict else quantity > bound + margin
-
-
-def shares(case: Case, quantity: Floats, bound: Floats) -> Floats:
-    """The share of the bound that each trial used: above 1 just where it failed, and 0 or ∞ if it is ≤ 0."""
-    failed = exceeds(case, quantity, bound)
-    with np.errstate(all="ignore"):
-        share = np.where((bound > 0) & np.isfinite(bound), quantity / bound, np.where(failed, math.inf, 0))
-    return np.where(failed, np.maximum(share, 1 + ROUNDING), np.clip(share, 0, 1))

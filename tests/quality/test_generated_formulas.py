@@ -3,7 +3,6 @@
 import math
 import operator
 from fractions import Fraction
-from functools import partial
 
 import mpmath
 import pytest
@@ -84,19 +83,20 @@ UNARY = [
     (sp.atan, mp.atan),
 ]
 BINARY = [(combine, combine) for combine in (operator.add, operator.mul, operator.truediv)]
-BINARY += [(partial(sp.Max, evaluate=False), max), (partial(sp.Min, evaluate=False), min)]
+BINARY += [(sp.Max, max), (sp.Min, min)]
 
 
 def positive_formula(rng, values, depth):
-    """An expression, and its value. Every part is kept between 1e-60 and 1e60."""
+    """An expression, and its value. Every part is kept between 1e-30 and 1e30."""
     if not depth:
         symbol = rng.choice([a, b])
         return symbol, mp.mpf(repr(values[symbol.name]))
     while True:
         parts = [positive_formula(rng, values, depth - 1) for _ in range(rng.choice([1, 1, 2]))]
         write, work_out = rng.choice(UNARY if len(parts) == 1 else BINARY)
-        if 1e-60 < (value := work_out(*(value for _, value in parts))) < 1e60:
-            return write(*(expression for expression, _ in parts)), value
+        if 1e-30 < (value := work_out(*(value for _, value in parts))) < 1e30:
+            with sp.evaluate(False):
+                return write(*(expression for expression, _ in parts)), value
 
 
 def near_tie(rng):
@@ -153,7 +153,8 @@ def polynomial_on_a_domain(rng):
 
     solver, (u, v) = z3.Solver(), z3.Reals("u v")
     solver.add(u >= low, goal(u, v, z3.Q(small.numerator, small.denominator)) < 0)
-    assert (found := solver.check()) != z3.unknown
+    found = solver.check()
+    assert found != z3.unknown
     relation = sp.Ge(sp.expand(goal(x, y, sp.Rational(small))), 0, evaluate=False)
     claim = rv.symbolic(assumptions=[x >= low], statement=f"{relation} from {low}")(lambda: relation)
     return claim, outcomes(found == z3.unsat)

@@ -144,6 +144,8 @@ class Evaluation:
                 return reals.wave(kind, value)
             case "Abs", [value]:
                 return abs(value)
+            case "im", _:
+                return ZERO
             case "sign", _:
                 return Fraction(self.sign(node.args[0]))
             case "Max" | "Min", _:
