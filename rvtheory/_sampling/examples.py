@@ -123,8 +123,8 @@ class Examples:
             )
         if self.started - self.trials >= FEWEST_TO_GIVE_UP and 0 < len(self.distinct) < ENOUGH * self.count:
             return (
-                f"only {len(self.distinct)} of {self.started:,} examples met the assumptions, where {self.count} "
-                "were asked for; build the assumptions into the strategies"
+                f"only {len(self.distinct)} of {self.started:,} examples met the assumptions, where "
+                f"{self.count} were asked for; build the assumptions into the strategies"
             )
         return None
 
