@@ -116,7 +116,7 @@ def _script() -> NoReturn:
         "stdout",
         "stderr",
     ):  # one that the shell closed must not become the next file opened
-        setattr(sys, name, getattr(sys, name) or open(os.devnull, "r+"))  # noqa: SIM115
+        setattr(sys, name, getattr(sys, name) or open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
     status = main()
     gc.freeze()
     for output, spare in ((sys.stderr, None), (sys.stdout, 2)):

@@ -109,7 +109,7 @@ def test_page_tells_the_whole_refutation(refuted):
     table = {row[0]: row for row in rows(card)}
     assert [table["two"][i] for i in (1, 4, 5)] == ["refuted", "0.5", "0.368"]
     assert [table["four"][i] for i in (1, 4, 5)] == ["supported", "0.125", "0.135"]
-    assert text(card.find(".//math")) == "P(value≥t)≤e−2·n·t2"
+    assert text(card.find(".//math")) == "P(deviation≥t)≤e−2·n·t2"
     assert "✓ met some coins: n >= 1 (n = 4)" in text(card) and "A textbook" in text(card)
     assert re.search(r"failing sample\[(0.0, 0.0|1.0, 1.0)\]", text(card))
     assert text(card.find(".//pre")) == refuted[0].replay
@@ -124,7 +124,7 @@ def test_page_tells_the_whole_refutation(refuted):
 def test_unexpected_claims_come_first_and_unrun_steps_say_so():
     middle = square.restate(name="middle", steps=[square])
     results = rv.run(coins("known", holds=False, steps=[middle]), store=None)
-    assert proof(read(results)) == ["known refuted", "middle not run", "square not run"]
+    assert proof(read(results)) == ["known refuted (known)", "middle not run", "square not run"]
     root = read(rv.run(square, coins(), store=None))
     assert [card.get("id") for card in root.iter("section")] == ["claim-coins", "claim-square"]
 
@@ -300,4 +300,7 @@ def test_command_writes_the_page_and_appends_the_summary(tmp_path):
     written = text(Tree((tmp_path / "run.html").read_text(encoding="utf-8")).root)
     assert "valid: numpy:mean in place of rvtheory.algorithms" in written and "smallest c" in written
     said = summary.read_text(encoding="utf-8")
-    assert said.startswith("earlier step\n") and "`holland.bound3 is refuted on three-point`" in said
+    assert (
+        said.startswith("earlier step\n")
+        and "`holland.bound3 is refuted on three-point: the bound broke`" in said
+    )

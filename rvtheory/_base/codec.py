@@ -25,6 +25,8 @@ def encode(value: Any) -> Any:
     """`value` as JSON data. What JSON lacks is an object with one key that starts with `$`."""
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, float):
+        value = float(value)
     if type(value) is float and not math.isfinite(value):
         return {"$float": repr(value)}
     if value is None or type(value) in (bool, int, float, str):

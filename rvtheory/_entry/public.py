@@ -10,8 +10,11 @@ from rvtheory._kinds.comparison import comparison as comparison
 from rvtheory._kinds.expectation import expectation as expectation
 from rvtheory._kinds.for_all import for_all as for_all
 from rvtheory._kinds.probability import high_probability as high_probability
+from rvtheory._kinds.rate import rate as rate
 from rvtheory._kinds.symbolic import symbolic as symbolic
+from rvtheory._model.any_weights import AnyWeights as AnyWeights
 from rvtheory._model.claim import Claim as Claim
+from rvtheory._model.grid import grid as grid
 from rvtheory._model.instance import Instance as Instance
 from rvtheory._model.laws import Finite as Finite
 from rvtheory._model.laws import Sampler as Sampler

@@ -14,6 +14,7 @@ from rvtheory._engine.commands import spelled_for
 from rvtheory._model.claim import fitted_constant
 from rvtheory._model.result import Result, Results, Verdict, by_claim
 from rvtheory._views import conclusions, derivations, overview, wording
+from rvtheory._views.grid import show_grids
 
 STYLES = {"proved": "bold green", "supported": "green", "refuted": "bold red", "refuted (known)": "cyan"}
 # What a row already shows, or what only the JSON needs.
@@ -66,6 +67,7 @@ def show(
         _families(console, folded)
         steps = [step for step in results.steps if verbose or overview.is_notable_step(results, step)]
         _rows(console, results, [*rows, *steps], values or len(results) <= 2)
+        show_grids(console, results, STYLES)
     for tree in wording.failed_proofs(results):
         console.print()
         console.print(_tree(tree))

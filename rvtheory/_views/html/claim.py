@@ -13,7 +13,9 @@ from rvtheory._model.claim import Claim, fitted_constant
 from rvtheory._model.result import Result, Results, Verdict
 from rvtheory._model.subject import name_of
 from rvtheory._views import derivations, wording
+from rvtheory._views.grid import grids
 from rvtheory._views.html import figures, mathml, tables
+from rvtheory._views.html.grid import grid_table
 from rvtheory._views.html.markup import Content, Html, anchor, facts, fold, join, tag
 
 # More than this many of a kind, and they start folded away.
@@ -33,6 +35,7 @@ def section(results: Results, name: str, own: Sequence[Result], present: Collect
         parts.append(_statement(claim, results._run.impl or {}))
     if own:
         parts += [
+            map(grid_table, grids(claim, own)),
             tables.verdicts(own, constant=claim and fitted_constant(claim), witnesses=False),
         ]
     parts.append(tag("div.figures", map(_figure, figures.pictures(claim, own))))

@@ -15,6 +15,7 @@ from rvtheory._base.errors import describe
 from rvtheory._base.text import numeral, printable
 from rvtheory._model.claim import Claim
 from rvtheory._model.result import Result, Verdict
+from rvtheory._views.html.rates import RATE_CAPTION, draw_rates, has_rate
 
 Legend = Mapping[str, str]  # label: colour
 Drawing = Callable[[Any, Sequence[Result]], Any]
@@ -58,6 +59,8 @@ def pictures(claim: Claim | None, results: Sequence[Result]) -> list[Picture]:
     if tails := [r for r in results if len(r.records.get("tail", ())) and _has_tail(r)]:
         caption = "Observed tail against the bound. A curve that enters the shaded corner fails too often."
         found.append(_render(_tails, tails, caption))
+    if rates := list(filter(has_rate, results)):
+        found.append(_render(_rates, rates, RATE_CAPTION))
     # Where Hypothesis draws the inputs, n is only that of the tightest example.
     sized = [
         r for r in results if r.method != "property" and min(r.values.get(k, 0) for k in ("n", "slack")) > 0
@@ -156,6 +159,10 @@ def _tails(figure: Any, results: Sequence[Result]) -> Legend:
     others = len(ranked) - len(COLOURS)
     named = {result.instance: colour for result, colour in zip(ranked, COLOURS, strict=False)}
     return named | ({f"{others} more": GREY} if others > 0 else {})
+
+
+def _rates(figure: Any, results: Sequence[Result]) -> Legend:
+    return draw_rates(_log_axes(figure, "size", "quantile of the quantity"), results, COLOURS)
 
 
 def _slacks(figure: Any, results: Sequence[Result]) -> Legend:
