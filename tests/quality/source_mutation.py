@@ -23,6 +23,7 @@ import resource
 import select
 import signal
 import sys
+import traceback
 from pathlib import Path
 
 from gate_checks import ROOT, SOURCE, gate
@@ -47,6 +48,8 @@ def in_child(work, *args):
         resource.setrlimit(resource.RLIMIT_DATA, (2**33, 2**33))
         with os.fdopen(write, "wb") as pipe:
             pickle.dump(work(*args), pipe)
+    except Exception:
+        traceback.print_exc()
     finally:
         os._exit(0)
 
@@ -162,7 +165,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--claims", nargs="+", default=[], help="use these claims, not the whole gate")
-    parser.add_argument("--sample", type=int, help="take this many mutants")
+    parser.add_argument("--sample", type=int, default=300, help="take this many mutants (default 300)")
     parser.add_argument("--seed", type=int, default=0, help="of the sample")
     parser.add_argument("--equivalent", action="store_true", help="run the equivalent mutants too")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())

@@ -169,7 +169,11 @@ FITS = [
         glm.ridge,
         instead(_penalty_on_singular_values),
     ),
-    _mutant("ridge passed off as ERM", "invariance", subjects={"learner": glm.ridge}),
+    _mutant(
+        "ridge passed off as ERM",
+        "invariance invariance.predictions erm.learner",
+        subjects={"learner": glm.ridge},
+    ),
     _mutant(
         "logistic curvature without its second factor",
         "lemma1",

@@ -78,7 +78,6 @@ def _jumping(right: Wrong, width: float) -> Loss:
 
 
 _FIRST, _WORST = _picks(lambda scores: 0 * scores.argmin(-1)), _picks(lambda scores: scores.argmax(-1))
-_DEEP: dict[str, Any] = {"profile": "deep", "instance": "stalling"}
 
 ALGORITHM = [
     _mutant(
@@ -100,8 +99,8 @@ ALGORITHM = [
 BOOSTER = [
     _mutant("the booster picks candidate 0", "lemma2 lemma2.regret", boost, _FIRST),
     _mutant("the booster picks the worst score", "lemma2 lemma2.regret lemma2.selection", boost, _WORST),
-    _mutant("Algorithm 1 picks candidate 0", "theorem1", boost, _FIRST, **_DEEP),
-    _mutant("Algorithm 1 picks the worst score", "theorem1", boost, _WORST, **_DEEP),
+    _mutant("Algorithm 1 picks candidate 0", "theorem1.stalled", boost, _FIRST),
+    _mutant("Algorithm 1 picks the worst score", "theorem1.stalled", boost, _WORST),
     _mutant(
         "the booster validates by the mean", "lemma2.selection lemma2.validation", subjects={"valid": np.mean}
     ),
@@ -120,7 +119,7 @@ BOOSTER = [
     ),
     _mutant(
         "the spare points are dropped",
-        "partition algorithm1",
+        "partition",
         partition,
         lambda right, n, k: right(n - n % k, k),
     ),

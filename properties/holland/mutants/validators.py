@@ -88,7 +88,8 @@ def divides_by_n_less_one(x: Any) -> float:
 
 
 def _fault(name: str, function: Callable[..., Any], *claims: str) -> rv.Mutant:
-    return rv.Mutant(f"validator: {name}", subjects={"valid": function}, claims=claims)
+    differs = () if function is sorts_in_place else ("holland.algorithm2",)
+    return rv.Mutant(f"validator: {name}", subjects={"valid": function}, claims=(*claims, *differs))
 
 
 FAULTS = [
