@@ -78,11 +78,10 @@ def gate(names=(), saved=None):
         return [Check(*check) for check in json.loads(saved.read_text())]
     import rvtheory as rv
     from rvtheory._engine.catalogue import _homes
-    from rvtheory._engine.plan import select
     from rvtheory._kinds.kind import kind_of
 
     files, checks = {}, []
-    for claim in select(names).claims:
+    for claim in rv.claims(*names):
         for index, instance in enumerate(claim.instances if kind_of(claim).kills_mutants else ()):
             identity = (_homes[claim][0], claim.name, index, claim.category)
             if instance.only is None:

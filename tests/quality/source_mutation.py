@@ -176,8 +176,8 @@ def main():
     paths = [path.resolve() for path in args.files] or sorted(
         set(SOURCE.rglob("*.py")) - {SOURCE / "fast.py"}
     )
-    found = collect(*in_child(lambda: [mutation for path in paths for mutation in mutations(path)]))
     checks = collect(*in_child(gate, args.claims, args.checks))
+    found = checks and collect(*in_child(lambda: [mutation for path in paths for mutation in mutations(path)]))
     if found is None or checks is None:
         sys.exit("the gate must pass on the true code, and mutmut must be installed (the `mutation` extra)")
     checks = [check for check in checks if check.backend == "numpy" and check.reaches]
