@@ -19,11 +19,12 @@ from rvtheory.properties.regimes import (
     Function,
 )
 
+_WHOLE_ANSWER = "the answer"
 _PARTS_OF_A_BATCH: list[Any] = [(0, 0), (-1, -1), (1, slice(1, 3))]
 
 
 def _parts(answer: Any) -> dict[str, Any]:
-    return answer if isinstance(answer, dict) else {"the answer": answer}
+    return answer if isinstance(answer, dict) else {_WHOLE_ANSWER: answer}
 
 
 def _answer(function: Function, arguments: Arguments, where: Any) -> Any:
@@ -52,11 +53,15 @@ def _difference(answer: Any, expected: Any, tolerance: float) -> str | None:
 
 def _departure(function: Function, answer: Any, arguments: Arguments) -> str | None:
     """How the answer differs from the definition's first choice, unless it is one of its choices."""
-    expected, first = function.expect(answer, **arguments), None
-    for choice in expected if isinstance(expected, Iterator) else [expected]:
-        if (difference := _difference(answer, choice, function.tolerance)) is None:
-            return None
-        first = first or difference
+    first = None
+    try:
+        expected = function.expect(answer, **arguments)
+        for choice in expected if isinstance(expected, Iterator) else [expected]:
+            if (difference := _difference(answer, choice, function.tolerance)) is None:
+                return None
+            first = first or difference
+    except (ValueError, IndexError) as error:  # the definition starts from the answer, whatever its shape
+        return f"the answer does not fit its definition: {error}"
     return first
 
 
@@ -88,10 +93,11 @@ def batches(function: Function, seed: int) -> None:
     rng = np.random.default_rng(seed)
     for regime in function.regimes(ODD, WIDE):
         arguments = function.draw(regime, rng)
-        together = _parts(_answer(function, arguments, regime))
+        together = _answer(function, arguments, regime)
         for index in _PARTS_OF_A_BATCH:
             alone = arguments | {name: arguments[name][index] for name in function.each}
-            expected = {name: np.asarray(part)[index] for name, part in together.items()}
+            parts = {name: np.asarray(part)[index] for name, part in _parts(together).items()}
+            expected = parts if isinstance(together, dict) else parts[_WHOLE_ANSWER]
             _assert_same(function, alone, alone, expected, f"{regime}, samples {index} alone")
 
 
