@@ -153,7 +153,8 @@ def _by_residuals(_: Any, x: Any, y: Any, **__: Any) -> dict[str, Any]:
 def _sgd(loss: str, shape: str, n: int) -> Function:
     def draw(r: Regime, rng: Rng) -> Arguments:
         problem = _problem(loss, shape, r, rng)
-        step = 2.0 ** -np.ceil(np.log2(np.vecdot(problem["x"], problem["x"]).max()))
+        longest = np.vecdot(problem["x"], problem["x"]).max() if shape == "no domain" else 4 * r.d
+        step = 2.0 ** -np.ceil(np.log2(longest))  # stable, and long enough to keep meeting the boundary
         return problem | {"step": float(step), "order": rng.integers(r.n, size=(*r.batch, r.n))}
 
     def call(order: Any, **problem: Any) -> Any:
