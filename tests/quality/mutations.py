@@ -3,6 +3,8 @@
 import ast
 import collections
 import functools
+import itertools
+import random
 from dataclasses import dataclass
 
 from gate_checks import SOURCE
@@ -17,15 +19,23 @@ class Mutation:
     source: str
 
 
-def mutations(path):
-    """Every mutant of the file, but for those in annotations, docstrings, `__all__` and error messages."""
+def sample(paths, size, seed):
+    """A random sample of the files' mutants, and how many there are. A longer one starts with a shorter."""
+    makers = [make for path in paths for make in _makers(path)]
+    random.Random(seed).shuffle(makers)
+    made = (make() for make in makers)
+    return list(itertools.islice((m for m in made if _compiles(m.source)), size)), len(makers)
+
+
+def _makers(path):
+    """What makes each mutant of the file, but for annotations, docstrings, `__all__` and error messages."""
     import libcst as cst
     from mutmut.mutation.mutators import mutation_operators
 
     text, file = path.read_text(), path.relative_to(SOURCE).as_posix()
     wrapper = cst.MetadataWrapper(cst.parse_module(text))
     positions, module, found = wrapper.resolve(cst.metadata.PositionProvider), wrapper.module, []
-    seen = collections.Counter()
+    seen, lines = collections.Counter(), text.splitlines()
 
     @functools.cache
     def around(top):
@@ -34,6 +44,11 @@ def mutations(path):
 
     def replaced(node, changed, top):
         return module.code_for_node(top.deep_replace(node, changed)).join(around(top))
+
+    def make(node, changed, top, function, reach, repeat):
+        source = replaced(node, changed, top)
+        name = f"{file} {function}: {_difference(text, source)}" + f" #{repeat}" * (repeat > 1)
+        return Mutation(file, function, reach, name, source)
 
     def visit(node, function, reach, top):
         docstring = isinstance(node, cst.Expr) and isinstance(node.value, cst.SimpleString)
@@ -47,17 +62,17 @@ def mutations(path):
             reach = range(positions[node].start.line, positions[node].end.line + 1)
         for kind, _, operator in mutation_operators:
             for changed in operator(node) if isinstance(node, kind) else ():
-                source = replaced(node, changed, top)
-                name = f"{file} {function}: {_difference(text, source)}"
-                seen[name] += 1
-                name += f" #{seen[name]}" if seen[name] > 1 else ""
-                found.append(Mutation(file, function, reach, name, source))
+                start = positions[node].start
+                line = lines[start.line - 1]
+                change = function, line.strip(), line[: start.column].strip(), module.code_for_node(changed)
+                seen[change] += 1
+                found.append(functools.partial(make, node, changed, top, function, reach, seen[change]))
         for child in node.children:
             visit(child, function, reach, top)
 
     for top in module.body:
         visit(top, "", range(1, text.count("\n") + 2), top)
-    return [mutation for mutation in found if _compiles(mutation.source)]
+    return found
 
 
 def _difference(old, new):

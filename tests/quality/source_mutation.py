@@ -18,7 +18,6 @@ import importlib.machinery
 import json
 import os
 import pickle
-import random
 import resource
 import select
 import signal
@@ -27,7 +26,7 @@ import traceback
 from pathlib import Path
 
 from gate_checks import ROOT, SOURCE, gate
-from mutations import Mutation, mutations
+from mutations import Mutation, sample
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 sys.path.insert(0, str(ROOT))
@@ -176,19 +175,21 @@ def main():
     paths = [path.resolve() for path in args.files] or sorted(
         set(SOURCE.rglob("*.py")) - {SOURCE / "fast.py"}
     )
-    checks = collect(*in_child(gate, args.claims, args.checks))
-    found = checks and collect(*in_child(lambda: [mutation for path in paths for mutation in mutations(path)]))
+    found = collect(*in_child(sample, paths, args.sample, args.seed))
+    checks = found and collect(*in_child(gate, args.claims, args.checks))
     if found is None or checks is None:
         sys.exit("the gate must pass on the true code, and mutmut must be installed (the `mutation` extra)")
     checks = [check for check in checks if check.backend == "numpy" and check.reaches]
     excused = {name for names in json.loads(EQUIVALENT.read_text()).values() for name in names}
-    for name in () if args.files else sorted(excused - {m.name for m in found}):
-        print("listed as equivalent, but no longer a mutant:", name)
-    chosen = sorted(found, key=lambda m: random.Random(f"{args.seed} {m.name}").random())[: args.sample]
-    print(f"taking {len(chosen)} of {len(found)} mutants", flush=True)
+    chosen, total = found
+    if not args.files and args.sample >= total:
+        for name in sorted(excused - {m.name for m in chosen}):
+            print("listed as equivalent, but no longer a mutant:", name)
+    print(f"taking {len(chosen)} of {total} mutants", flush=True)
     warm_up(checks)
+    cheapest = list({c.claim: c for c in sorted(checks, key=lambda c: -c.seconds)}.values())  # of each claim
     control = Mutation("__init__.py", "", range(0), "no change", (SOURCE / "__init__.py").read_text())
-    if (killer := collect(*in_child(attempt, control, checks))) != "":
+    if (killer := collect(*in_child(attempt, control, cheapest))) != "":
         sys.exit(f"the unchanged code was killed by {killer or 'a hang or crash'}, so no kill can be trusted")
     tried = [m for m in chosen if args.equivalent or m.name not in excused]
     return int(report(chosen, run(tried, checks, args.jobs, args.log), excused) < TARGET)
