@@ -13,7 +13,7 @@ MAX_BYTES = 20_000_000
 # Each kind's module has `states(statement) -> list[str]`, the statement in words, and
 # `confirm(statement, proof) -> None`, which raises Rejected unless the proof establishes it.
 KINDS = {"inequality": "inequality", "counterexample": "counterexample"}
-KINDS |= {"any-weights": "any_weights", "worst-law": "worst_law"}
+KINDS |= {"derivation": "derivation", "any-weights": "any_weights", "worst-law": "worst_law"}
 
 # Data of the wrong shape fails in one of these ways, wherever it is taken apart.
 _MALFORMED = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
