@@ -1,0 +1,1 @@
+"""The derivations of the paper's theorems, and the claims that check their premises on the code."""
