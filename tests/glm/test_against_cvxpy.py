@@ -1,8 +1,9 @@
-import cvxpy as cp
 import numpy as np
 import pytest
 
 from rvtheory.algorithms import glm
+
+cp = pytest.importorskip("cvxpy")
 
 # The peer sometimes stops just short of the gap asked of it; the comparison of weights is the judge.
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
