@@ -217,11 +217,11 @@ def test_resuming_needs_the_same_code_and_timeout(project):
 
 
 def test_a_long_check_is_forecast_once_a_minute():
-    said, times = [], iter([0, 1, 4, 5, 70])
+    said, times = [], iter([1, 2, 5, 6, 70])
     forecast = Forecast(said.append, lambda: next(times))
-    for done in (0, 10, 40, 50, 700):
-        forecast("slow", done, 18_040)
-    assert len(said) == 2 and "40 of at most 18,040 trials, so up to 30 min more" in said[0]
+    for done in (0, 10, 20, 50, 60, 700):
+        forecast("slow", done, 18_050)
+    assert len(said) == 2 and "50 of at most 18,050 trials, so up to 30 min more" in said[0]
 
 
 def test_the_version(project):

@@ -12,7 +12,7 @@ from rvtheory._base.text import printable
 from rvtheory._views.terminal import Terminal
 from rvtheory._workers.bench import Progress
 
-FIRST_SECONDS = 3  # of a check, before its pace is trusted
+FIRST_SECONDS = 4  # of a check, before its pace is trusted
 LONG_SECONDS = 30  # a shorter wait needs no warning
 EVERY_SECONDS = 60
 
@@ -26,7 +26,7 @@ class Forecast:
         self._quiet_until = -math.inf
 
     def __call__(self, title: str, done: int | None, total: int) -> None:
-        if done is None or not title:
+        if not done or not title:  # before the first trials, the time goes into starting a worker
             self._starts.pop(title, None)
             return
         now = self._clock()
