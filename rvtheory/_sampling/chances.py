@@ -90,7 +90,7 @@ def _enumerate(
     log_weights = np.where(listed.exceeds == exceeding, listed.log_mass, -math.inf)
     error = found.tail.alpha if found.tail.refuted() else found.tail.beta
     repeats, notes = confirm(case, bench, trial, listed, log_weights, spare, error)
-    return replace(found, values=found.values | {"repeats": repeats}, notes=notes)
+    return replace(found, values=found.values | {"repeats": repeats}, notes=notes if found.decided else [])
 
 
 def _from_enumeration(trial: Trial, start: Finding, listed: Enumerated, rest: Strata) -> Finding:

@@ -111,7 +111,7 @@ def confirm(
     valid = needed <= min(budget / 10, 128 if ours else math.inf)
     weighted = math.ceil(needed) if valid else 0 if ours else budget // 100
     # Light samples get repeats too: a rare atom is where order tends to matter.
-    even = min(6 + size // 64, size) if ours else min(size + 8, 64) if valid else min(16 * size, 512)
+    even = min(6 + size // 64, size + 1) if ours else min(size + 8, 64) if valid else min(16 * size, 512)
     trial = replace(trial, key=stream_key(trial.key[0], trial.key[1], "repeats"))
     rng = generator(trial.key, 0).spawn(1)[0]
     times = np.bincount(rng.integers(size, size=min(even, max(6, budget // 100))), minlength=size)

@@ -1,7 +1,6 @@
 """The loop that the probabilistic checks share: chunk after chunk, folded in order into a tally."""
 
 import itertools
-from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -105,7 +104,7 @@ def _finished(
     """Each chunk in order, with what came of it, and with the work so far on the later ones."""
     started: dict[int, Chunk] = {}
     errors: dict[int, Exception] = {}
-    unfinished: deque[int] = deque()
+    unfinished: set[int] = set()  # and not with a worker
 
     def resumed(index: int) -> Chunk:
         part = begun.get(index, {"done": 0, "position": ()})
@@ -115,7 +114,12 @@ def _finished(
         """Later chunks travel several to a task, so that in a long check workers seldom wait for the next."""
         while unfinished or (not errors and (first := next(jobs, None))):
             if unfinished:
-                yield (resumed(unfinished.popleft()),)
+                # Slow chunks go on in order, one to a worker: the later ones may never be needed.
+                index, workers = min(unfinished), max(1, bench.pool.size // max(bench.running, 1))
+                if sum(resumed(i).done < started[i].size for i in started if i < index) >= workers:
+                    return
+                unfinished.remove(index)
+                yield (resumed(index),)
             elif first:
                 more = min(first.index // 16, MOST_BUNDLED - 1) if first.rows is None else 0
                 bundle = {chunk.index: chunk for chunk in (first, *itertools.islice(jobs, more))}
@@ -129,7 +133,7 @@ def _finished(
                     if piece.error is not None:
                         errors[piece.index] = piece.error
                     elif piece.done < started[piece.index].size:
-                        unfinished.append(piece.index)
+                        unfinished.add(piece.index)
                     if piece.outputs is not None:
                         with evaluating(parcel.title):
                             begun[piece.index] = _extended(begun.get(piece.index), piece)

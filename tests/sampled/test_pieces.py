@@ -37,6 +37,11 @@ def test_a_piece_for_every_trial_gives_the_same(monkeypatch):
     whole = outcome(claim, trials=300)
     monkeypatch.setattr(pieces, "PIECE_SECONDS", 0)
     assert outcome(claim, trials=300) == whole
+    monkeypatch.setattr(Pool, "inline", False)  # so that chunks are started ahead, as by three workers
+    monkeypatch.setattr(Pool, "size", 3)
+    case = bind(Recipe(claim, claim.instances[0], Options(trials=300)))
+    [ahead] = kind_of(claim).check(case, Bench(Pool()))
+    assert dict(ahead.values) == whole[-1]
 
 
 @pytest.mark.parametrize(("law", "stop"), [([0, 1], 100), ([0, 1], 270), (stats.uniform(), 50)])
