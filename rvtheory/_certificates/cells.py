@@ -31,8 +31,8 @@ class Bounds(NamedTuple):
 
     @property
     def signs(self) -> Signs:
-        low, high = min(self.low), max(self.high)
-        return frozenset(s for s, can in ((-1, low < 0), (0, low <= 0 <= high), (1, high > 0)) if can)
+        low, high = min(v.numerator for v in self.low), max(v.numerator for v in self.high)
+        return frozenset(range((low > 0) - (low < 0), (high > 0) - (high < 0) + 1))
 
 
 def exactly(*values: Fraction) -> Bounds:
@@ -115,7 +115,7 @@ def _constant(term: Term) -> Bounds:
 
 def _each(combine: Callable[..., Fraction], *parts: Corners) -> Corners:
     size = max(map(len, parts))
-    return tuple(map(combine, *(part * (size // len(part)) for part in parts)))
+    return tuple(map(combine, *[part * (size // len(part)) for part in parts]))
 
 
 def _apply(op: str, args: list[Bounds]) -> Bounds:
@@ -141,6 +141,8 @@ def _negated(x: Bounds) -> Bounds:
 
 
 def _sum(x: Bounds, y: Bounds) -> Bounds:
+    if not any(x.low + x.high):
+        return y
     low = _each(Fraction.__add__, x.low, y.low)
     return Bounds(
         low, low if x.low is x.high and y.low is y.high else _each(Fraction.__add__, x.high, y.high)
@@ -152,6 +154,8 @@ def _product(x: Bounds, y: Bounds) -> Bounds:
     if len(x.low + x.high) > len(y.low + y.high):
         x, y = y, x
     if x.low is x.high and len(x.low) == 1:  # a number
+        if x.low[0] == -1:
+            return _negated(y)
         low = tuple(x.low[0] * v for v in y.low)
         high = low if y.low is y.high else tuple(x.low[0] * v for v in y.high)
         return Bounds(low, high) if x.low[0] >= 0 else Bounds(high, low)

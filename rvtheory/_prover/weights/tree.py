@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rvtheory._certificates.cells import HALF, Cell
 from rvtheory._certificates.terms import Undecided
-from rvtheory._prover.weights.floats import Floats, Landscape
+from rvtheory._prover.weights.floats import Landscape
 
 Samples = NDArray[np.bool_]
 # Samples this much less likely than the allowed failure are not worth exact arithmetic, or a cut.
@@ -62,50 +62,41 @@ class Node:
     @cached_property
     def cut(self) -> tuple[int, int, Fraction]:
         """Exactly where a sample starts to fail, as halving never parts two that tie; or the middle."""
-        roots = np.sqrt(self.corners)
-        edges = sorted(
-            itertools.combinations(range(len(roots)), 2),
-            key=lambda e: -((roots[e[0]] - roots[e[1]]) ** 2).sum(),
-        )
-        rungs = self.land.rungs(self.corners)
-        if len(self.land.squares) == 1 and not self.land.statement.safe.term.names & {"variance", "sigma"}:
-            margins = self.land.margins(self.corners, rungs)[0]
-            likely = self.land.raised_masses(self.corners).max(axis=0) > NEGLIGIBLE * self.land.allowed
-            crossing = (
-                likely
-                & (margins.min(axis=0) < -self.land.rounding)
-                & (margins.max(axis=0) > self.land.rounding)
-            )
-            for i, j in edges if crossing.any() else ():
-                if share := self._breakpoint(i, j, rungs, np.where(crossing, margins, 0)):
-                    return i, j, share
-        return *edges[0], HALF
+        if exact := self._breakpoint():
+            return exact
+        roots = np.sqrt(self.corners)  # in these coordinates a step changes the law about equally everywhere
+        edges = itertools.combinations(range(len(roots)), 2)
+        return *max(edges, key=lambda edge: ((roots[edge[0]] - roots[edge[1]]) ** 2).sum()), HALF
 
     @cached_property
     def halves(self) -> list["Node"]:
         return [Node(self.land, half, self.clear) for half in self.cell.halves(*self.cut)]
 
-    def _breakpoint(self, i: int, j: int, rungs: slice, margins: Floats) -> Fraction | None:
-        """The place nearest the middle of an edge where a margin that is linear along it changes sign."""
-        land, statement = self.land, self.land.statement
-        ends = margins[[i, j]]
-        samples = np.flatnonzero((ends.min(axis=0) < -land.rounding) & (ends.max(axis=0) > land.rounding))
+    def _breakpoint(self) -> tuple[int, int, Fraction] | None:
+        """Where a margin that is linear in the mean changes sign, as near the middle as may be."""
+        land, statement, only = self.land, self.land.statement, slice(0, 1)
+        if statement.ladder or statement.safe.term.names & {"variance", "sigma"}:
+            return None
+        means = self.corners @ land.atoms
+        i, j = sorted([int(np.argmin(means)), int(np.argmax(means))])
+        ends = land.margins(self.corners[[i, j]], only)[0]
+        likely = land.raised_masses(self.corners).max(axis=0) > NEGLIGIBLE * land.allowed
+        crossing = (ends.min(axis=0) < -land.rounding) & (ends.max(axis=0) > land.rounding)
+        samples = np.flatnonzero(likely & crossing)
         shares = ends[0, samples] / (ends[0, samples] - ends[1, samples])
-        # On more than two atoms each such cut adds digits to the corners, so it waits until few are left.
-        if not len(samples) or (len(self.corners) > 2 and len(np.unique(shares.round(6))) > 1):
+        # On more than two atoms each such cut adds digits to the corners, so it waits until one is left.
+        if not len(samples) or (len(self.corners) > 2 and np.ptp(shares) > 1e-6):
             return None
         nearest = np.argmin(np.abs(shares - 0.5))
-        sample, law = (
-            int(samples[nearest]),
-            self.corners[i] + shares[nearest] * (self.corners[j] - self.corners[i]),
-        )
-        if not abs(land.margins(law[None], rungs)[0, 0, sample]) <= land.rounding[sample]:
+        sample = int(samples[nearest])
+        law = self.corners[i] + shares[nearest] * (self.corners[j] - self.corners[i])
+        if not abs(land.margins(law[None], only)[0, 0, sample]) <= land.rounding[sample]:
             return None
         try:
-            lows = self.cell.bounds(statement.safe.term, statement.values(rungs.start, sample)).low
+            lows = self.cell.bounds(statement.safe.term, statement.values(0, sample)).low
         except Undecided:
             return None
-        return lows[i] / (lows[i] - lows[j]) if len(lows) > 1 and lows[i] * lows[j] < 0 else None
+        return (i, j, lows[i] / (lows[i] - lows[j])) if len(lows) > 1 and lows[i] * lows[j] < 0 else None
 
     def _broken_assumption(self) -> int | None:
         facts = self.land.statement.assumptions
