@@ -45,4 +45,6 @@ statsmodels = covers.restate(name="covers.statsmodels", subjects={"interval": st
 
 # Both are approximate, as their authors say. The mistake is to rely on them as if they were exact.
 wilson = covers.restate(name="covers.wilson", subjects={"interval": scipy_wilson}, holds=False)
-normal = covers.restate(name="covers.normal", subjects={"interval": statsmodels_default}, holds=False)
+normal = covers.restate(
+    name="covers.statsmodels.normal", subjects={"interval": statsmodels_default}, holds=False
+)

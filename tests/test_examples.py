@@ -12,6 +12,7 @@ import mpmath
 import numpy as np
 import pytest
 from scipy import integrate, stats
+from statsmodels.stats.proportion import proportion_confint
 
 import rvtheory as rv
 from rvtheory.check import main
@@ -179,6 +180,77 @@ def test_scikit_learns_average_against_fractions():
     learner = runpy.run_path(path("sklearn_sgd"))["averaged_sgd"]
     assert learner(np.array([[1.0, 0]] * 3), w0=np.ones(1), step=0.5) == pytest.approx([7 / 24], EXACT)
     assert rv.run("holland.sgd.identity", impl={"sgd": learner}, store=None)[0].verdict == "supported"
+
+
+def least_coverage(n, method):
+    """Coverage is least just outside an end of some interval."""
+    k = np.arange(n + 1)
+    low, high = proportion_confint(k, n, method=method)
+    p = np.concatenate([low - 1e-12, high + 1e-12])
+    p = p[(p > 1e-9) & (p < 1 - 1e-9), None]
+    return (stats.binom.pmf(k, n, p) * ((low <= p) & (p <= high))).sum(axis=1).min()
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "verdict", "quoted"),
+    [
+        pytest.param("covers", "beta", "proved", 0.9500065, marks=pytest.mark.nightly),
+        ("covers.statsmodels", "beta", "proved", 0.9500065),
+        ("covers.wilson", "wilson", "refuted", 0.8381252),
+    ],
+)
+def test_least_coverage_against_the_ends_of_the_intervals(name, method, verdict, quoted):
+    [found] = rv.run(claim_named("interval_coverage", name), settings={"n": 592}, store=None)
+    assert found.verdict == verdict
+    assert 1 - found.values["estimate"] == pytest.approx(least_coverage(592, method), abs=1e-7)
+    assert round(1 - found.values["estimate"], 7) == quoted
+
+
+def test_conformal_misses_against_the_ranks():
+    """The new score is as likely to have any rank, so a threshold of rank r is missed with chance 1 − r/n."""
+    ranks = {"conformal": {20: 18, 100: 90, 101: 91}, "conformal.without-n-plus-1": {21: 18, 101: 90}}
+    for name, by_size in ranks.items():
+        for n, rank in by_size.items():
+            found = result("conformal", name, f"n={n}")
+            assert found.verdict == ("supported" if name == "conformal" else "refuted")
+            assert found.values["lower"] < 1 - rank / n < found.values["upper"]
+
+
+@pytest.mark.parametrize("nulls", [10, 20])
+def test_the_false_discovery_rate_is_the_share_of_nulls_times_q(nulls):
+    values = result("p_values", "fdr", f"nulls={nulls}").values
+    assert values["lower"] < 0.1 * nulls / 20 < values["upper"]
+
+
+@pytest.mark.parametrize(("name", "scale"), [("private", 2), ("private.wrong-sensitivity", 1)])
+def test_the_guess_at_a_record_against_laplaces_law(name, scale):
+    values = result("privacy", name, "epsilon=1").values
+    assert values["lower"] < stats.laplace.cdf(1, scale=scale) < values["upper"]
+
+
+def test_peeking_against_a_recursion_over_paths():
+    alive = np.ones(1)
+    for t in range(1, 301):
+        k = np.arange(t + 1)
+        inside = stats.binom.cdf(np.minimum(k, t - k), t, 0.5) >= 0.025
+        alive = np.convolve(alive, [0.5, 0.5]) * inside
+    values = result("confidence_sequence", "anytime.peeking", "fair-coin").values
+    assert 0.05 < values["lower"] < 1 - alive.sum() < values["upper"]
+
+
+@pytest.mark.parametrize(
+    ("name", "power", "verdict"), [("excess", 1, "supported"), ("excess.larger-steps", 0.5, "refuted")]
+)
+def test_sgds_exponent_against_the_variance_of_its_iterate(name, power, verdict):
+    """The first step forgets the start, so the iterate is normal, and each quantile follows its variance."""
+    variances = [0.0]
+    for t in range(1, 3001):
+        variances.append((1 - t**-power) ** 2 * variances[-1] + t ** (-2 * power))
+    sizes = [30, 100, 300, 1000, 3000]
+    found = result("sgd_rate", name, "range")
+    assert found.verdict == verdict
+    exponent = np.polyfit(np.log(sizes), np.log(np.take(variances, sizes)), 1)[0]
+    assert found.values["lower"] < exponent < found.values["upper"]
 
 
 def hoeffding_fails(k, n, p, values):

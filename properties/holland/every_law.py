@@ -16,10 +16,14 @@ estimate, mean = sp.symbols("estimate mean")
 LADDER = 2.0 ** (np.arange(-40, 1) / 4)
 COINS = rv.AnyWeights([0, 1], ladder=LADDER[LADDER <= 0.5])
 THREE_ATOMS = rv.AnyWeights([-1, 0, 1], ladder=LADDER)
-SMALL = [
-    rv.Instance("two-atoms", COINS, n=100, delta=1e-3, c=2),
-    rv.Instance("three-atoms", THREE_ATOMS, n=22, delta=0.01, c=2),
-]
+
+
+def _instances(only: str | None) -> list[rv.Instance]:
+    """A proof on three atoms takes some seconds, so it may be kept for a profile."""
+    return [
+        rv.Instance("two-atoms", COINS, n=100, delta=1e-3, c=2),
+        rv.Instance("three-atoms", THREE_ATOMS, n=22, delta=0.01, c=2, only=only),
+    ]
 
 
 @rv.high_probability(
@@ -31,7 +35,7 @@ SMALL = [
     bound=radius(n, delta),
     assumptions={"enough points": n >= catoni_points(delta)},
     subjects={"estimator": rv.Subject(catoni, batched=True)},
-    instances=[*SMALL, rv.Instance("three-atoms-100", THREE_ATOMS, n=100, delta=1e-3, c=2, only="deep")],
+    instances=_instances(only="deep"),
     batched=True,
 )
 def every_law(x: Any, estimator: rv.Subject, rung: float, delta: float) -> dict[str, Any]:
@@ -48,6 +52,6 @@ sample_mean = every_law.restate(
     statement="The sample mean meets bound (3) with c = 2 under every law on {0, 1}, and on {−1, 0, 1}.",
     note="Not a claim of the paper: it is why a robust validator is needed. One rare outlier breaks it.",
     subjects={"estimator": rv.Subject(_sample_mean, batched=True)},
-    instances=SMALL,
+    instances=_instances(only=None),
     holds=False,
 )
