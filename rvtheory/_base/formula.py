@@ -81,7 +81,7 @@ def _nearest(evaluation: Evaluation, node: Any) -> Fraction | float:
             return Fraction(0)
         if as_float(low) != as_float(high) and not high - low <= abs(low) * 2.0**-70:
             raise Imprecise
-    nearest = as_float(low) or as_float(high)
+    nearest = 0.0 if low < 0 < high else as_float(low) or as_float(high)
     if nearest.is_integer() and abs(nearest) < 2**53 and low <= nearest <= high:
         try:
             if Evaluation(evaluation.given, PRECISIONS[1]).order(node, sp.Integer(int(nearest))) == 0:

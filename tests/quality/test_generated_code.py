@@ -16,7 +16,7 @@ from scipy import stats
 
 import rvtheory as rv
 
-q = sp.Symbol("q")
+q, n = sp.symbols("q n")
 
 
 def outcomes(true):
@@ -111,6 +111,29 @@ def hidden_state(rng):
     if rng.random() < 0.5:
         return rv.expectation(bound=allowed, within=(0, 1), **about)(lambda x, f: f()), outcomes(true)
     return rv.high_probability(bound=0.5, probability=allowed, **about)(lambda x, f: f()), outcomes(true)
+
+
+def worst_law(rng):
+    """Only n ones can exceed the mean p by `far`, and only where p < 1 − far: at worst with (1 − far)ⁿ."""
+    size, true = rng.randint(1, 4), rng.random() < 0.5
+    far = 1 - Fraction(rng.randint(1, 9), 10 * size)
+    allowed = (1 - far) ** size * (1 + Fraction(1 if true else -1, 10 ** rng.randint(1, 4)))
+    claim = rv.high_probability(
+        quantity=q - sp.Symbol("mean"),
+        bound=sp.Rational(far),
+        probability=sp.Rational(allowed),
+        statement=f"{size} draws pass {far} with probability {allowed}",
+        instances=[rv.Instance("i", rv.AnyWeights([0, 1]), n=size)],
+    )
+    return claim(lambda x: {"q": x.mean()}), outcomes(true)
+
+
+def power_law(rng):
+    """The median of a positive draw times a power of n goes as that power."""
+    power, true, scale = rng.choice([-2, -1, -0.5, 0, 1]), rng.random() < 0.5, 10.0 ** rng.randint(-12, 12)
+    order = n ** (power + (rng.choice([0, 0.5]) if true else -0.3))
+    claim = rv.rate(order=order, over={"n": [10, 100, 1000]}, batched=True, statement=f"{power}: {order}")
+    return claim(lambda rng, n, trials: scale * rng.uniform(1, 2, trials) * float(n) ** power), outcomes(true)
 
 
 Pair = dataclasses.make_dataclass("Pair", ["low", "high"])
@@ -211,6 +234,8 @@ def identity_with_rounding(rng):
         (mean_at_a_tie, 1500),
         (sampled_tail, 300),
         (hidden_state, 200),
+        (worst_law, 250),
+        (power_law, 100),
         (nan_in_a_container, 1000),
         (odd_return, 1500),
         (property_on_a_small_domain, 500),

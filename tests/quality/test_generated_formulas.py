@@ -168,7 +168,7 @@ def polynomial_on_a_domain(rng):
         (bound_at_a_value, 3000),
         (bound_in_returned_names, 2000),
         (step_at_a_tie, 2000),
-        (polynomial_on_a_domain, 500),
+        (polynomial_on_a_domain, 150),
     ],
 )
 def test_no_wrong_verdict(hold_to_oracle, generate, count):

@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from rvtheory._base.errors import UsageError
-from rvtheory._base.exact import special
+from rvtheory._base.exact import special, ties
 from rvtheory._base.exact.reading import Definition, as_sympy, names, read
 from rvtheory._base.exact.reals import ONE, ZERO, Imprecise, Real, Undefined, is_interval, reals
-from rvtheory._base.exact.ties import Normaliser
 
 T = TypeVar("T")
 PRECISIONS = (128, 320, 1280, 5120, 20480)
@@ -59,7 +58,7 @@ class Evaluation:
             return sign
         if self.reals.bits > PRECISIONS[0]:
             closed = Evaluation({}, self.reals.bits)
-            if Normaliser(closed._plain, closed.sign).is_zero(self._written(node)):
+            if ties.is_zero(self._written(node), closed._plain):
                 self.known[node] = ZERO
                 return 0
         raise Imprecise
@@ -262,6 +261,8 @@ class Evaluation:
         return node
 
     def _plain(self, node: Any) -> Any:
+        if names(node):  # inside a sum
+            return node
         value = self.value(node)
         return value if type(value) is Fraction else self._resolved(node)
 
