@@ -88,7 +88,7 @@ def rgd_lec(run: Run) -> Array:
 
     A step costs only that block's gradients, but also n loss values.
     """
-    size = run.n - partition(run.n, run.k)[-1].start  # the shortest block
+    size = min(block.stop - block.start for block in partition(run.n, run.k))
     batch = run.z.shape[:-2]
 
     def gradient(w: Array, z: Array) -> Array:
