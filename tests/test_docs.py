@@ -97,7 +97,7 @@ def members(item):
     if item is rv.Verdict:
         return set(item.__members__)
     if item is rv.Claim:  # the keywords of one kind are under that kind's decorator
-        kinds = (rv.high_probability, rv.expectation, rv.for_all, rv.comparison)
+        kinds = (rv.high_probability, rv.expectation, rv.for_all, rv.comparison, rv.rate, rv.derivation)
         return {"restate", *(f.name for f in dataclasses.fields(item))}.difference(*map(members, kinds))
     return {*inspect.signature(item).parameters, *vars(item)}
 
