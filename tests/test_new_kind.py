@@ -45,7 +45,7 @@ def test_it_runs():
 
 def test_it_explains_itself(project, claims):
     out = project.check("claims.py --explain").out
-    assert "rest(value, 4)" in out and "detects any remainder" in out
+    assert "rest(quantity, 4)" in out and "detects any remainder" in out
 
 
 def test_it_appears_in_the_report(project, claims, tmp_path):

@@ -300,7 +300,4 @@ def test_command_writes_the_page_and_appends_the_summary(tmp_path):
     written = text(Tree((tmp_path / "run.html").read_text(encoding="utf-8")).root)
     assert "valid: numpy:mean in place of rvtheory.algorithms" in written and "smallest c" in written
     said = summary.read_text(encoding="utf-8")
-    assert (
-        said.startswith("earlier step\n")
-        and "`holland.bound3 is refuted on three-point: the bound broke`" in said
-    )
+    assert said.startswith("earlier step\n") and "`holland.bound3 is refuted on three-point`" in said

@@ -16,7 +16,7 @@ def surprises(results: Results) -> list[str]:
     if results._run.replay:
         return []
     lines = [line for name, own in by_claim(results).items() if (line := _surprise(results, name, own))]
-    return [printable(line) for line in (*lines, *_uncovered(results))]
+    return [printable(line) for line in (*lines, *_broken_bounds(results), *_uncovered(results))]
 
 
 def remarks(results: Results) -> list[str]:
@@ -42,11 +42,21 @@ def _surprise(results: Results, name: str, own: list[Result]) -> str | None:
         return f"{name} is undecided: {', '.join(sorted({result.verdict for result in own}))}"
     if claim_status(own) != 1:
         return None
-    if (first := _first_refuted(own)) is None:
+    if _first_refuted(own) is None:
         return f"{name} is known to be false, but was not refuted"
-    instances = ", ".join(result.instance for result in own if result.verdict == Verdict.REFUTED)
-    broke = results._run.impl and first.category == "theorem" and first.values.keys() & {"bound", "allowed"}
-    return f"{name} is refuted on {instances}{': the bound broke' if broke else ''}"
+    return f"{name} is refuted on {', '.join(r.instance for r in own if r.verdict == Verdict.REFUTED)}"
+
+
+def _broken_bounds(results: Results) -> Iterator[str]:
+    for name, own in by_claim(results).items() if results._run.impl else ():
+        first = _first_refuted(own)
+        if (
+            first
+            and first.holds
+            and first.category == "theorem"
+            and first.values.keys() & {"bound", "allowed"}
+        ):
+            yield f"{name}: the bound broke for this code"
 
 
 def _uncovered(results: Results) -> Iterator[str]:
