@@ -11,8 +11,17 @@ _ROUTINE = {"show", "at", "square", "add_up", "divide", "rewrite", "cases", "all
 
 
 def hypotheses(record: Record) -> list[str]:
-    """Each line of the theorem's statement but its conclusion."""
-    return list(_lines(record).values())[:-1]
+    """The theorem's statement, but for its conclusion and the names of which it says nothing."""
+
+    def says_something(step: dict[str, Any]) -> bool:
+        what = step["arguments"]
+        return step["rule"] != "function" or bool(what["reads"]) or what["sort"] not in ("real", "vector")
+
+    lines, stated = _lines(record), list(filter(says_something, record.statement[:-1]))
+    ranges = [lines[step["id"]] for step in stated if step["rule"] in ("variable", "index")]
+    rest = [lines[step["id"]] for step in stated if step["rule"] not in ("variable", "index")]
+    every = ", ".join(line.replace(" is a variable, ", " (") + ")" for line in ranges)
+    return [*rest, f"each holds for every {every}"] if ranges else rest
 
 
 def rules(record: Record) -> list[str]:

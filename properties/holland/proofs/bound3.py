@@ -96,7 +96,9 @@ class Catoni:
             falls = p.add_up(monotone.at(a=y, b=(x - estimate) / s), i)
             product = p.show(-p.sum(psi(y), i) * gap >= 0, s * falls - gap * root)
             tail = p.divide(side * gap >= 0, product, score)
-            tails.append(tail.called(f"The root is not more than q {word} the mean, but for half the level"))
+            tails.append(
+                tail.called(f"The root is over q {word} the mean with a chance of half the level at most")
+            )
         return tails
 
     def _constant(self) -> rv.Fact:

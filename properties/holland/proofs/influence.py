@@ -48,7 +48,9 @@ def _shipped(p: rv.Derivation, psi: Any, f: Any, knee: Any) -> Influence:
         within[side] = p.cases(a >= 0, right[side], left).called(f"ψ is {word} of its envelope")
 
     with p.case(a >= 0, a <= b, *([b <= knee] if knee.is_finite else [])):
-        curve = p.show(f(a) <= f(b))
+        # A polynomial lies under its tangent at b, which is quicker to show than that it rises.
+        tangent = (b - a) * p.show(f(b).diff(b) >= 0) if f(b).is_polynomial(b) else None
+        curve = p.show(f(a) <= f(b), tangent)
     with p.case(a <= b):
         goal = psi(a) <= psi(b)
         with p.case(a >= 0):

@@ -43,9 +43,7 @@ def select(
     )
     luck, lucky = p.some(good, j, "luck")
     lucky.called("Some candidate is good, except with probability e⁻ᵏ")
-    scores = p.union(close.at(u=candidate(j)), j).called(
-        "All k scores are close to the risks, but for k levels"
-    )
+    scores = p.union(close.at(u=candidate(j)), j).called("All k scores are close to their risks at once")
     return risk.excess(candidate(star)), lucky + chosen.at(j=luck) + scores.at(j=star) + scores.at(j=luck)
 
 

@@ -70,4 +70,4 @@ class Kernel:
 
 def rule_statement(name: str) -> str:
     """The rule in a sentence."""
-    return (RULES[name].__doc__ or name).splitlines()[0]
+    return (RULES[name].__doc__ or name).splitlines()[0].removesuffix(".")

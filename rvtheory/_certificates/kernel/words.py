@@ -26,16 +26,14 @@ def formula(written: Any, level: int = _SUM) -> str:
         case [sign, left, right] if sign in _SIGNS:
             text, own = f"{formula(left)} {_SIGNS[sign]} {formula(right)}", _SUM
         case ["+", *parts]:
-            text, own = " + ".join(map(formula, parts)).replace("+ -", "- ") or "0", _SUM
+            texts = sorted(map(formula, parts), key=lambda text: text.startswith("-"))
+            text, own = " + ".join(texts).replace("+ -", "- ") or "0", _SUM
         case ["*", str(first), *parts] if first.startswith("-"):
-            rest = parts if first == "-1" else [first[1:], *parts]
-            text, own = "-" + formula(["*", *rest], _PRODUCT), _SUM
+            text, own = "-" + formula(["*", first[1:], *parts], _PRODUCT), _SUM
         case ["*", *parts]:
-            below = [part for part in parts if part[:1] == ["^"] and part[2] == "-1"]
-            above = "·".join(formula(part, _PRODUCT) for part in parts if part not in below) or "1"
-            text, own = above + "".join(f"/{formula(part[1], _POWER)}" for part in below), _PRODUCT
-        case ["^", base, "-1"]:
-            text, own = f"1/{formula(base, _POWER)}", _PRODUCT
+            text, own = _fraction(parts), _PRODUCT
+        case ["^", _, str(power)] if power.startswith("-"):
+            text, own = _fraction([written]), _PRODUCT
         case ["^", base, "1/2"]:
             text, own = f"√{formula(base, _ATOM)}", _POWER
         case ["^", base, power]:
@@ -52,6 +50,22 @@ def formula(written: Any, level: int = _SUM) -> str:
             head, *parts = written
             text, own = head + (f"({', '.join(map(formula, parts))})" if parts else ""), _ATOM
     return f"({text})" if own < level else text
+
+
+def _fraction(factors: list[Any]) -> str:
+    above, below = [], []
+    for factor in factors:
+        match factor:
+            case str():
+                numerator, _, denominator = factor.partition("/")
+                above += [numerator] * (numerator != "1")
+                below += [denominator] * bool(denominator)
+            case ["^", base, str(power)] if power.startswith("-"):
+                below.append(base if power == "-1" else ["^", base, power[1:]])
+            case _:
+                above.append(factor)
+    top, bottom = ("·".join(formula(part, _POWER) for part in side) for side in (above, below))
+    return (top or "1") + (f"/({bottom})" if len(below) > 1 else f"/{bottom}" if below else "")
 
 
 def _draws(written: Any) -> str:
