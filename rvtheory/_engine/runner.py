@@ -123,8 +123,9 @@ class Runner:
             results = [
                 replace(r, notes=tuple(dict.fromkeys([*self.request.table.notes, *r.notes]))) for r in results
             ]
-        store = self.store
-        return [store.save(case.recipe, r) if store and r.verdict == Verdict.REFUTED else r for r in results]
+        if self.store is None or self._is_advisory(case):
+            return results
+        return [self.store.save(case.recipe, r) if r.verdict == Verdict.REFUTED else r for r in results]
 
     def _perform(self, jobs: list[Job]) -> list[Result]:
         """Results in the order of the jobs. After an interruption, the unfinished ones are inconclusive."""
