@@ -108,7 +108,7 @@ def confirm(
     """
     budget, size, ours = case.options.budget(trial.cost), len(found.log_mass), is_ours(case)
     needed = 1 if spare >= 1 else math.log(error) / math.log1p(-spare) if spare > 1e-18 else math.inf
-    valid = needed <= min(budget / 10, 128 if ours else math.inf)
+    valid = needed <= (min(128, 2e4 / trial.cost) if ours else budget / 10)
     weighted = math.ceil(needed) if valid else 0 if ours else budget // 100
     # Light samples get repeats too: a rare atom is where order tends to matter.
     even = min(6 + size // 64, size + 1) if ours else min(size + 8, 64) if valid else min(16 * size, 512)
