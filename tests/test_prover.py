@@ -9,6 +9,7 @@ import sympy as sp
 from sympy import Abs, E, Eq, Max, Min, Ne, Rational, ceiling, exp, floor, log, sqrt
 
 from rvtheory._certificates.text import show
+from rvtheory._prover import prove as _prove
 from rvtheory._prover.counterexamples import Domain
 from rvtheory._prover.prove import prove
 
@@ -117,6 +118,7 @@ def test_false_statements_get_an_exact_counterexample(relation, assumptions):
 def no_search(monkeypatch):
     """Without the search for counterexamples, which would hide a wrong proof."""
     monkeypatch.setattr(Domain, "refuting", lambda self, goal, points: None)
+    monkeypatch.setattr(_prove, "BUDGET", 160)
 
 
 @pytest.mark.parametrize(("relation", "assumptions"), FALSE, ids=str)
@@ -254,7 +256,8 @@ def test_proofs_against_dense_evaluation(no_search):
     assert _fuzz(range(30))["proved"] >= 5
 
 
-def test_counterexamples_against_substitution():
+def test_counterexamples_against_substitution(monkeypatch):
+    monkeypatch.setattr(_prove, "BUDGET", 160)
     assert _fuzz(range(30))["refuted"] >= 5
 
 

@@ -60,7 +60,7 @@ def _met(context: Context, conditions: Iterable[Need]) -> tuple[list[Task], Cont
         task = _at_each_index(context, fact, *over) if over else _task(context, *fact)
         if not task.context.evident(task.goal):
             tasks.append(task)
-            context = context if over else context.given(fact)
+            context = context if over or fact.term.op == "max" else context.given(fact)
     return tasks, context
 
 
@@ -130,6 +130,11 @@ def absurd(context: Context, goal: Fact, fact: Fact) -> list[Task]:
     """The context has no point, since its other facts contradict this one."""
     _require(fact in context.facts, "the fact to contradict is not among those known")
     return [_task(context_of(tuple(other for other in context.facts if other != fact)), *negation(fact))]
+
+
+def forget(context: Context, goal: Fact, positions: list[int]) -> list[Task]:
+    kept = tuple(fact for j, fact in enumerate(context.facts) if j not in positions)
+    return [Task(context_of(kept), goal)]
 
 
 def replace(context: Context, goal: Fact, old: Term, new: Term) -> list[Task]:
@@ -272,6 +277,7 @@ RULES: dict[str, tuple[Callable[..., list[Task]], tuple[Callable[[Any], Any], ..
     "law": (law, (str, _TS)),
     "cases": (cases, (read_fact,)),
     "absurd": (absurd, (read_fact,)),
+    "forget": (forget, (_each(int),)),
     "replace": (replace, (_T, _T)),
     "change": (change, (_T, _T, _T, _T)),
     "split": (split, (_T, _TS, _each(_ratio), str)),

@@ -1,5 +1,6 @@
 """Real-valued terms, facts about them, and their form in JSON. Nothing here simplifies anything."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
@@ -45,16 +46,16 @@ class Term:
 
     def __init__(self, op: str, *args: "Term", name: str = "", value: Fraction = Fraction(0)) -> None:
         self.op, self.args, self.name, self.value = op, args, name, value
-        self.depth: int = 1 + max((arg.depth for arg in args), default=0)
-        if max(value.numerator.bit_length(), value.denominator.bit_length()) > MAX_BITS:
+        self.depth: int = 1 + max([arg.depth for arg in args], default=0)
+        if op == "number" and max(value.numerator.bit_length(), value.denominator.bit_length()) > MAX_BITS:
             raise Undecided("a number has too many digits")
-        if self.depth > MAX_DEPTH or sum(len(arg.key) for arg in args) > MAX_LENGTH:
+        inside = ",".join([arg.key for arg in args])
+        if self.depth > MAX_DEPTH or len(inside) > MAX_LENGTH:
             raise Undecided("the expression is too large, or nested too deeply")
-        label = repr(name) if name else ""
-        self.key: str = str(value) if op == "number" else f"{op}{label}({','.join(a.key for a in args)})"
-        inner = (
-            [args[0].names - {"#"}, args[1].names, args[2].names] if op == "sum" else [a.names for a in args]
-        )
+        self.key: str = str(value) if op == "number" else f"{op}{repr(name) if name else ''}({inside})"
+        inner = [arg.names for arg in args]
+        if op == "sum":
+            inner[0] -= {"#"}
         self.names: frozenset[str] = frozenset([name] if name else "#" if op == "index" else ()).union(*inner)
 
     def __hash__(self) -> int:
@@ -100,6 +101,7 @@ class Term:
 Operand = Term | Fraction | int
 
 
+@functools.lru_cache(2**12)
 def number(value: Fraction | int) -> Term:
     return Term("number", value=Fraction(value))
 

@@ -95,9 +95,9 @@ def factored(scene: Scene) -> Plan | None:
 
 def _combined(scene: Scene, parts: list[tuple[Term, Term]], sources: list[Known]) -> Iterator[Plan]:
     """The goal's term is a sum of coefficient · basis. No basis is negative; show that no coefficient is."""
-    parts = [(c, basis) for coefficient, basis in parts if expand(c := normal(coefficient))]
     if not all(scene.may(c) for c, _ in parts):
         return
+    parts = [(c, basis) for coefficient, basis in parts if expand(c := normal(coefficient))]
     lemmas, laws = [f for s in sources for f in s.lemmas], [law for s in sources for law in s.laws]
     form = add(c * basis for c, basis in parts)
     choices: list[int | None] = [None]
@@ -157,7 +157,7 @@ def about_bounds(scene: Scene) -> Iterator[Move]:
                 [side**j * math.comb(k, j) * c * end ** (k - j) for k, c in enumerate(a) if k >= j]
                 for j in range(len(a))
             ]
-            return [normal(add(row)) for row in terms]
+            return [add(row) for row in terms]
 
         lows, highs = (list(itertools.islice(_bounds(scene, base, unit, sources, s), 5)) for s in (1, -1))
         for side, bound in [*((1, low) for low in lows), *((-1, high) for high in highs)]:
@@ -194,11 +194,12 @@ def less_a_fact(scene: Scene) -> Iterator[Move]:
         ]
         ratios.sort(key=lambda ratio: (-ratios.count(ratio), len(ratio.key)))
         for ratio in list(dict.fromkeys(ratios))[:6]:
-            rest = normal(scene.term - ratio * source.term)
+            rest = scene.term - ratio * source.term
             if source.relation != "==":
                 parts = [(rest, number(1)), (ratio, source.term)]
                 yield from ((1, plan) for plan in _combined(scene, parts, [source]))
             else:
+                rest = normal(rest)
                 cost = 1 if len(expand(rest)) <= len(mine) else 2
                 yield cost, by_form(rest + ratio * source.term, [Fact(rest, scene.relation)], source.laws)
 
@@ -209,7 +210,7 @@ def quadratics(scene: Scene) -> Iterator[Move]:
         half = Fraction(max(parts)) / 2
         if half > 0 and half in parts and set(parts) <= {0, half, 2 * half}:
             c, b, a = (parts.get(j * half, number(0)) for j in range(3))
-            y, gap = base**half, normal(4 * a * c - b**2)
+            y, gap = base**half, 4 * a * c - b**2
             if not (scene.may(a) and scene.may(gap, scene.relation)):
                 continue
             if scene.relation == ">=":

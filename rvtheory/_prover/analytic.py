@@ -4,24 +4,41 @@ import contextlib
 import itertools
 from collections.abc import Iterator
 
-from rvtheory._certificates.algebra import expand, is_zero, normal
-from rvtheory._certificates.terms import Fact, Term, Undecided, add, number, substitute, subterms
-from rvtheory._prover.plans import Move, Plan, Scene
-from rvtheory._prover.polynomials import factors, linear, slope_of, summands, zeros
+from rvtheory._certificates.algebra import Monomial, Polynomial, expand, gather, is_zero, normal
+from rvtheory._certificates.terms import INDEX, Fact, Term, Undecided, add, number, substitute, subterms
+from rvtheory._prover.plans import Move, Plan, Scene, by_form
+from rvtheory._prover.polynomials import cancelled, factors, linear, slope_of, zeros
 from rvtheory._prover.prepare import bounds_from, is_curved, peel
 
 
 def logarithms(scene: Scene) -> Iterator[Move]:
-    """Take logarithms if one side is a product with an exponential or a high root in it."""
-    parts = summands(scene.term)
-    for part in sorted(parts, key=lambda part: -len(part.key))[:3]:
-        ((monomial, _),) = expand(part).items()
-        growing = any(b.names and (b.op == "exp" or r.denominator > 2 or abs(r) > 8) for b, r in monomial)
-        if growing and (side := scene.side(part)):
+    """Take logarithms, if one side is a multiple of an exponential or of a high power."""
+    groups: dict[Monomial, Polynomial] = {}
+    for monomial, c in expand(scene.term).items():
+        growth = tuple(
+            (b, r) for b, r in monomial if b.names and (b.op == "exp" or r.denominator > 2 or abs(r) > 8)
+        )
+        groups.setdefault(growth, {})[monomial] = c
+
+    def steepness(growth: Monomial) -> tuple[int, int]:
+        """How many of its exponents are not linear in each variable, and how many factors it has."""
+        exponents = [base.args[0] for base, _ in growth if base.op == "exp"]
+        return sum(any(node.op not in ("var", "mul") for node in subterms(u)) for u in exponents), len(growth)
+
+    for growth in (
+        sorted(sorted(groups), key=steepness, reverse=True)[:2]
+        if len(groups) > 1 and "erf" not in scene.term.key
+        else ()
+    ):
+        part = gather(groups[growth])
+        if growth and (side := scene.side(part)):
             one, others = normal(side * part), normal(side * (part - scene.term))
             if scene.may(one, ">") and scene.may(others, ">"):
                 left, right = (one, others)[::side]
-                yield int(len(parts) > 2), Plan("compare", (left, right, "log"))
+                plain = len(expand(scene.term)) == 2 or steepness(growth)[0]
+                yield int(not plain), Plan("compare", (left, right, "log"))
+                if len(groups) == 2 or steepness(growth)[0]:
+                    return
             elif side > 0 and scene.guess(others) >= {-1, 1}:
                 yield 1, Plan("cases", (Fact(others, ">"),))
 
@@ -86,7 +103,7 @@ def isolated(scene: Scene) -> Iterator[tuple[Term, Term]]:
         parts = linear(scene.term, base) if base.op in ("log", "atan", "erf") else None
         if parts and parts[0].names and (seen := scene.guess(parts[0])) in ({1}, {-1}):
             divisor = normal(min(seen) * parts[0])
-            yield divisor, normal(min(seen) * base + parts[1] / divisor)
+            yield divisor, cancelled(normal(min(seen) * base + parts[1] / divisor))
 
 
 def contacts(scene: Scene) -> Iterator[Move]:
@@ -150,6 +167,32 @@ def inductions(scene: Scene) -> Iterator[Move]:
             for total in growing:
                 plan = peel(total, plan)
             yield 1 if growing else 2, Plan("induction", (n, number(int(low))), (plan,))
+
+
+def estimates(scene: Scene) -> Iterator[Move]:
+    """Put for a sum a closed form or an integral, which induction can carry where the goal is too weak to."""
+    for total in (base for base in scene.bases if base.op == "sum"):
+        parts = linear(scene.term, total)
+        if parts and (side := scene.side(parts[0])):
+            for bound in _closed_forms(*total.args):
+                gap, rest = normal(side * (total - bound)), normal(parts[0] * bound + parts[1])
+                lemmas = [Fact(rest, scene.relation), Fact(gap, ">="), Fact(side * parts[0], ">=")]
+                if expand(rest) and scene.values(gap) and all(scene.may(*lemma) for lemma in lemmas):
+                    yield 1, by_form(rest + side * parts[0] * gap, lemmas)
+
+
+def _closed_forms(body: Term, low: Term, high: Term) -> Iterator[Term]:
+    def at(term: Term, index: Term) -> Term:
+        return substitute(term, {INDEX: index})
+
+    if "#" not in (ratio := normal(at(body, INDEX + 1) / body)).names and ratio != number(1):
+        yield (at(body, low) - at(body, high + 1)) / (1 - ratio)
+    ((monomial, _),) = expand(body).items()
+    if len(monomial) == 1 and (line := linear(monomial[0][0], INDEX)) and line[0].op == "number":
+        ((base, r),) = monomial
+        area = (Term("log", base) if r == -1 else base ** (r + 1) / (r + 1)) / line[0]
+        yield at(area, high + 1) - at(area, low)
+        yield at(body, low) + at(area, high) - at(area, low)
 
 
 def term_by_term(scene: Scene) -> Iterator[Move]:

@@ -10,7 +10,7 @@ from rvtheory._certificates.points import Point, at, holds, needs
 from rvtheory._certificates.terms import SIGNS, Fact, Term, Undecided, number, subterms, variable
 from rvtheory._prover.plans import guarded
 from rvtheory._prover.polynomials import slope_of, zeros
-from rvtheory._prover.samples import NOISE, Sample, draw, ground, margin, meets
+from rvtheory._prover.samples import NOISE, Sample, draw, fails, ground, margin, meets
 
 
 def is_true(fact: Fact, point: Point) -> bool | None:
@@ -33,13 +33,13 @@ class Domain:
     def _admitted(self, points: Iterable[Point]) -> Iterator[Point]:
         return (point for point in points if all(is_true(fact, point) for fact in self.assumptions))
 
-    def _exact(self, samples: Iterable[Sample]) -> Iterator[Point]:
+    def exact(self, samples: Iterable[Sample]) -> Iterator[Point]:
         for sample in samples:
             with contextlib.suppress(Undecided):
                 yield sample.point(self.terms)
 
     def inside(self) -> Point | None:
-        points = itertools.chain(self._exact(draw(self.facts, 200)), self._far(self.facts))
+        points = itertools.chain(self.exact(draw(self.facts, 200)), self._far(self.facts))
         return next(self._admitted(guarded(points)), None)
 
     def refuting(self, goal: Fact, points: Iterable[Point]) -> Point | None:
@@ -47,29 +47,27 @@ class Domain:
         return next(self._admitted(failing), None)
 
     def plain(self, goal: Fact) -> Iterator[Point]:
-        """Samples at which the goal seems to fail, then some ties."""
+        """Samples at which the goal seems to fail."""
         term = normal(goal.term)
-        scored = [(_score(term, goal.relation, sample), sample) for sample in draw(self.facts, 48)]
-        failures = [sample for score, sample in scored if score < -NOISE]
-        ties = [sample for score, sample in scored if abs(score) <= NOISE]
-        return self._exact(failures[:12] + ties[:4])
+        failures = (sample for sample in draw(self.facts, 48) if fails(Fact(term, goal.relation), sample))
+        return self.exact(itertools.islice(failures, 12))
 
     def thorough(self, goal: Fact, suspects: Sequence[Sample]) -> Iterator[Point]:
         """Where the search for a proof failed, samples of the goal's negation, descents and far points."""
         term = normal(goal.term)
         samples = list(draw(self.facts, 300))
-        yield from self._exact(suspects[:60])
+        yield from self.exact(suspects[:40])
         if goal.relation in (">", ">="):
             broken = Fact(-term, ">=")
-            yield from guarded(self._exact(itertools.islice(draw([*self.facts, broken], 100), 30)))
+            yield from guarded(self.exact(itertools.islice(draw([*self.facts, broken], 100), 30)))
         scored = [
             (s, sample) for sample in samples if not math.isnan(s := _score(term, goal.relation, sample))
         ]
         scored.sort(key=lambda pair: pair[0])
-        yield from self._exact(sample for score, sample in scored[:25] if score < 1e-6)
+        yield from self.exact(sample for score, sample in scored[:12] if score < 1e-6)
         starts = [sample for score, sample in scored if score > NOISE]
         for start in starts[:2] + starts[2 :: max(len(starts) // 3, 1)]:
-            yield from self._exact(self._descend(Fact(term, goal.relation), start))
+            yield from self.exact(self._descend(Fact(term, goal.relation), start))
         yield from self._far([*self.facts, Fact(term, goal.relation)])
 
     def _descend(self, goal: Fact, start: Sample) -> Iterator[Sample]:
@@ -97,7 +95,7 @@ class Domain:
 
     def _far(self, facts: Sequence[Fact]) -> Iterator[Point]:
         """Points that floats cannot reach: one variable at or beside a root, or huge or tiny."""
-        base = next(self._exact(itertools.chain(draw(self.facts, 8), [Sample(0)])))
+        base = next(self.exact(itertools.chain(draw(self.facts, 8), [Sample(0)])))
         variables = sorted({node for fact in facts for node in subterms(fact.term) if node.op == "var"})
         for x in variables[:6]:
             others = {name: value for name, value in base.items() if name != x.name}

@@ -15,7 +15,7 @@ from rvtheory._certificates.terms import Fact, Term, Undecided, add, multiply, n
 from rvtheory._prover.algebraic import factored
 from rvtheory._prover.analytic import isolated
 from rvtheory._prover.plans import Plan, Scene, Steps, guarded, simplest
-from rvtheory._prover.polynomials import coefficients, slope_of, zeros
+from rvtheory._prover.polynomials import cancelled, coefficients, linear, slope_of, zeros
 
 
 class Searcher(Protocol):
@@ -29,12 +29,16 @@ class Searcher(Protocol):
 
 
 class Line(NamedTuple):
-    """order: how many more derivatives may be taken. cuts: how many more times an interval may be cut."""
+    """order: how many more derivatives may be taken. cuts: how many more times an interval may be cut.
+
+    divides: whether it may divide by the coefficient of a logarithm.
+    """
 
     search: Searcher
     x: Term
     order: int = 9
     cuts: int = 40
+    divides: bool = True
 
     def __call__(self, task: Task) -> Steps | None:
         scene = self.search.look(task)
@@ -42,10 +46,16 @@ class Line(NamedTuple):
             return scene
         if scene.variables != [self.x] or not scene.samples or scene.relation not in (">", ">="):
             return self.search.deepen(task, 2)
-        if (plan := factored(scene)) and plan.rule == "have":
-            return self._follow(plan._replace(then=(*[self] * len(plan.args[0]), *plan.then)), scene)
-        if plan:
-            return self._follow(plan, scene)
+        curved = any(base.op in ("log", "atan", "erf") for base in scene.bases)
+        if curved and len((short := cancelled(scene.term)).key) < len(scene.term.key):
+            return self._follow(
+                Plan("have", ([Fact(short, scene.relation)],), (self, Plan("identity", (short,)))), scene
+            )
+        # A logarithm that stands alone goes with one derivative, so nothing is multiplied into it.
+        slopes = (linear(scene.term, base) for base in scene.bases if base.op in ("log", "atan", "erf"))
+        if not any(parts and not parts[0].names for parts in slopes) and (plan := factored(scene)):
+            lemmas = plan.args[0] if plan.rule == "have" else []
+            return self._follow(plan._replace(then=(*[self] * len(lemmas), *plan.then)), scene)
         ends = {side: next((e for e in scene.ends(self.x, side) if not e.names), None) for side in (1, -1)}
         for plan in guarded(self._plans(scene, ends)):
             if proof := self.search.within(150, functools.partial(self._follow, plan, scene)):
@@ -73,33 +83,27 @@ class Line(NamedTuple):
                 )
                 signs = (">=", ">" if strict else ">=") if touches else (">", ">=")
                 yield Plan("monotone", (x, end, side, far, *signs), (deeper,))
-            elif not end and scene.may(side * slope) and self.cuts > 30:
+            elif not end and scene.may(side * slope) and (self.cuts > 30 or not self.cuts):
                 args = (_for_limit(scene.term, x), x, side, far, ">=", scene.relation)
                 yield Plan("from_infinity", args, (self._replace(order=self.order - 1),))
         troubled = [side for side, end in ends.items() if not end or _sign_at(scene.term, x, end) is None]
-        for divisor, quotient in isolated(scene) if troubled else ():
+        for divisor, quotient in isolated(scene) if troubled and self.divides else ():
             lemmas = [Fact(divisor, ">"), Fact(quotient, scene.relation)]
-            once = functools.partial(self._replace(order=min(self.order, 3))._undivided, ends)
-            yield Plan("have", (lemmas,), (self, once, Plan("identity", (divisor * quotient,))))
-        if self.cuts in (38, 36) and not all(ends.values()) and not x.name.startswith("u"):
+            once = self._replace(order=min(self.order, 4), cuts=0, divides=False)
+            yield Plan(
+                "have",
+                (lemmas,),
+                (self._replace(divides=False), once, Plan("identity", (divisor * quotient,))),
+            )
+        if self.cuts in (40, 36) and self.order > 7 and not all(ends.values()) and not x.name.startswith("~"):
             yield from self._changes(scene, ends)
-
-    def _undivided(self, ends: dict[int, Term | None], task: Task) -> Steps | None:
-        """One try at a quotient, without multiplying its denominator back in."""
-        scene = self.search.look(task)
-        if not isinstance(scene, Scene):
-            return scene
-        plans = (
-            plan for plan in guarded(self._plans(scene, ends)) if plan.rule in ("monotone", "from_infinity")
-        )
-        return next(filter(None, (self._follow(plan, scene) for plan in plans)), None)
 
     def _changes(self, scene: Scene, ends: dict[int, Term | None]) -> Iterator[Plan]:
         """Bring an infinite end in to 0, by u = 1/x or u = exp(−x)."""
         x, u, side = self.x, scene.fresh(), 1 if ends[1] else -1
-        if any(node.op == "exp" for node in scene.nodes):
+        if any(node.op == "exp" and node.args[0] == x for node in scene.nodes):
             new, meaning = -side * Term("log", u), Term("exp", -side * x)
-        elif scene.may(side * x, ">"):
+        elif not any(node.op in ("exp", "sin", "cos") for node in scene.nodes) and scene.may(side * x, ">"):
             new, meaning = side / u, side / x
         else:
             return

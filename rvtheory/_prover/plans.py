@@ -40,6 +40,11 @@ def by_law(name: str, terms: list[Term], old: Term, new: Term) -> Plan:
     return Plan("law", (name, terms), (Plan("replace", (old, new)),))
 
 
+def keeping(context: Context, wanted: Callable[[Fact], bool], then: Any = None) -> Plan:
+    """Forget the other facts."""
+    return Plan("forget", ([j for j, fact in enumerate(context.facts) if not wanted(fact)],), (then,))
+
+
 def guarded(moves: Iterable[Any]) -> Iterator[Any]:
     """The moves, until one runs into a term that is too large or undefined."""
     with contextlib.suppress(Undecided):
@@ -68,7 +73,7 @@ class Scene:
 
     def may(self, term: Term, relation: str = ">=") -> bool:
         """Whether no sample speaks against it."""
-        fact = Fact(normal(term), relation)
+        fact = Fact(term, relation)
         return not any(fails(fact, sample) for sample in self.samples)
 
     def values(self, term: Term) -> list[float]:
@@ -87,7 +92,7 @@ class Scene:
 
     def fresh(self) -> Term:
         taken = self.context.names | self.term.names
-        return variable(next(name for j in range(len(taken) + 1) if (name := f"u{j}") not in taken))
+        return variable(next(name for j in range(len(taken) + 1) if (name := f"~{j}") not in taken))
 
 
 def simplest(low: Fraction, high: Fraction) -> Fraction:

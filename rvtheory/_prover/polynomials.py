@@ -23,7 +23,7 @@ from rvtheory._certificates.algebra import (
     scaled,
 )
 from rvtheory._certificates.calculus import derivative
-from rvtheory._certificates.terms import Term, Undecided, number
+from rvtheory._certificates.terms import Term, Undecided, add, multiply, number
 
 HALF = Fraction(1, 2)
 
@@ -80,6 +80,28 @@ def factors(term: Term) -> list[tuple[Term, Power]]:
     for factor, power in outside + inside:
         powers[factor] = powers.get(factor, 0) + power
     return [(number(size), 1), *((factor, power) for factor, power in powers.items() if power)]
+
+
+@functools.lru_cache(2**10)
+def cancelled(term: Term) -> Term:
+    """The term with the coefficient of each log, atan and erf in lowest terms, where that is shorter."""
+    groups: dict[Monomial, Polynomial] = {}
+    for monomial, c in expand(term).items():
+        curved = tuple(f for f in monomial if f[0].op in ("log", "atan", "erf") and f[0].names)
+        groups.setdefault(curved, {})[tuple(f for f in monomial if f not in curved)] = c
+    parts = []
+    for curved, p in groups.items():
+        powers: dict[Term, Power] = {}
+        for factor, power in factors(gather(p)):
+            for piece, k in (
+                factors(factor) if factor.op == "add" and power.denominator == 1 else [(factor, 1)]
+            ):
+                if power.denominator == 1 and piece.op == "add" and (opposite := normal(-piece)) in powers:
+                    piece, powers[number(-1)] = opposite, powers.get(number(-1), 0) + k * power
+                powers[piece] = powers.get(piece, 0) + k * power
+        lowest = normal(multiply(piece**k for piece, k in powers.items()))
+        parts.append(min(gather(p), lowest, key=lambda form: len(form.key)) * gather({curved: Fraction(1)}))
+    return normal(add(parts))
 
 
 def _irreducible(p: Polynomial) -> tuple[Fraction, list[tuple[Term, Power]]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rvtheory._certificates.algebra import content, expand, gather, normal, scaled
 from rvtheory._certificates.terms import INDEX, Fact, Term, number, substitute, subterms
-from rvtheory._prover.plans import Plan, Scene, by_form, by_law, guarded
+from rvtheory._prover.plans import Plan, Scene, by_form, by_law, guarded, keeping
 from rvtheory._prover.polynomials import bases, factors, linear, summands, zeros
 
 # A plan, and how many of its last tasks carry the goal on. If another fails, the plan is passed over.
@@ -14,13 +14,22 @@ Preparation = tuple[Plan, int]
 
 
 def preparations(scene: Scene) -> Iterator[Preparation]:
-    kinds = (_equalities, _integers, _kinks, _products, _solved, _floors, _sums, _angles)
+    kinds = (_unrelated, _equalities, _integers, _kinks, _products, _solved, _floors, _sums, _angles)
     return itertools.chain.from_iterable(guarded(kind(scene)) for kind in kinds)
 
 
 def _all_nodes(scene: Scene) -> list[Term]:
     inside = (node for fact in scene.facts for node in subterms(fact.term) if node.names)
     return list(dict.fromkeys([*scene.nodes, *inside]))
+
+
+def _unrelated(scene: Scene) -> Iterator[Preparation]:
+    """Forget the facts that no chain of shared names ties to the goal."""
+    names, facts = scene.term.names, scene.context.facts
+    while (more := names.union(*(fact.term.names for fact in facts if fact.term.names & names))) != names:
+        names = more
+    if scene.samples and not all(fact.term.names & names for fact in facts):
+        yield keeping(scene.context, lambda fact: bool(fact.term.names & names)), 1
 
 
 def _equalities(scene: Scene) -> Iterator[Preparation]:
@@ -52,6 +61,7 @@ def _integers(scene: Scene) -> Iterator[Preparation]:
 
 def _kinks(scene: Scene) -> Iterator[Preparation]:
     """|u| and step(u), innermost first, by the sign of u."""
+    in_facts = {node for fact in scene.facts for node in subterms(fact.term)}
     for node in _all_nodes(scene):
         if node.op in ("abs", "step"):
             u = node.args[0]
@@ -59,9 +69,11 @@ def _kinks(scene: Scene) -> Iterator[Preparation]:
                 down, up = (by_law("absolute", [side * u], node, side * u) for side in (-1, 1))
             else:
                 down, up = by_law("step_down", [u], node, number(0)), by_law("step_up", [u], node, number(1))
-            if scene.may(u):
+            # Showing the sign of u for a kink in a fact would meet that same kink again.
+            likely = scene.may if node not in in_facts else lambda *fact: scene.context.evident(Fact(*fact))
+            if likely(u, ">="):
                 yield up, 1
-            elif scene.may(-u, ">=" if node.op == "abs" else ">"):
+            elif likely(-u, ">=" if node.op == "abs" else ">"):
                 yield down, 1
             yield Plan("cases", (Fact(u, ">="),), (down, up)), 2
 
@@ -88,7 +100,7 @@ def _products(scene: Scene) -> Iterator[Preparation]:
                 yield Plan("cases", (Fact(whole, "=="),)), 2
         elif node.op == "pow" and node.args[1].value.denominator != 1:
             yield from _factored(scene, whole, (">", ">="))
-        elif node.op == "log" and (several_logs or whole.op != "add"):
+        elif node.op == "log" and (several_logs or () not in expand(whole)):
             yield from _factored(scene, whole, (">",))
 
 

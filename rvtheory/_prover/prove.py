@@ -12,7 +12,7 @@ from rvtheory._certificates.terms import SIGNS, Fact, Undecided, Undefined, writ
 from rvtheory._certificates.text import show, show_fact
 from rvtheory._prover.counterexamples import Domain
 from rvtheory._prover.plans import Steps
-from rvtheory._prover.search import Search, written
+from rvtheory._prover.search import BUDGET, Search, written
 
 __all__ = ["Proof", "decide", "find_proof", "prove"]
 
@@ -48,7 +48,7 @@ def prove(relation: Any, assumptions: Sequence[Any] = ()) -> Proof:
 def find_proof(goal: Fact, assumptions: Sequence[Fact]) -> list[Any] | None:
     """Steps that `rules.check` accepts, as JSON data. The assumptions may be contradictory."""
     try:
-        found = _steps(Search(), goal, assumptions)
+        found = _steps(Search(BUDGET), goal, assumptions)
     except Undecided:
         return None
     return None if isinstance(found, str) else written(found)
@@ -68,17 +68,17 @@ def _decide(goals: Sequence[Fact], assumptions: Sequence[Fact]) -> Proof:
     domain = Domain(goals, assumptions)
     if (inside := domain.inside()) is None:
         return Proof("unknown", "found no point that meets the assumptions; they may contradict each other")
-    proofs, gaps = [], []
+    proofs, gaps = list[Any](), list[Any]()
     for position, goal in enumerate(goals):
-        search = Search()
-        point = domain.refuting(goal, [inside]) if not goal.term.names else None
-        if point is None and goal.term.names:
-            point = domain.refuting(goal, domain.plain(goal))
-        if point is None and isinstance(found := _steps(search, goal, assumptions), str):
-            gaps.append(found)
-            point = domain.refuting(goal, domain.thorough(goal, search.suspects))
-        elif point is None:
-            proofs.append(found)
+        point = domain.refuting(goal, domain.plain(goal) if goal.term.names else [inside])
+        if point is None:
+            found = _steps(search := Search(BUDGET // 8), goal, assumptions)
+            if isinstance(found, str):
+                point = domain.refuting(goal, domain.thorough(goal, search.suspects))
+            if point is None and isinstance(found, str) and not search.left:
+                found = _steps(search := Search(BUDGET), goal, assumptions)
+                point = domain.refuting(goal, domain.exact(search.suspects[-40:] * isinstance(found, str)))
+            (gaps if isinstance(found, str) else proofs).append(found)
         if point is not None:
             where = ", ".join(f"{name} = {show(value)}" for name, value in point.items())
             certificate = seal("counterexample", statement | {"point": _written(point)}, position)

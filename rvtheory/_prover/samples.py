@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from rvtheory._certificates.algebra import normal
+from rvtheory._certificates.algebra import expand, is_zero, normal
 from rvtheory._certificates.intervals import enclose, exactly
-from rvtheory._certificates.points import Point, at, holds
+from rvtheory._certificates.points import Point, at
 from rvtheory._certificates.terms import SIGNS, Fact, Signs, Term, Undecided, add, number, rewrite, variable
 from rvtheory._prover.polynomials import zeros
 
@@ -232,12 +232,13 @@ def signs_seen(term: Term, samples: Sequence[Sample]) -> Signs:
 def fails(goal: Fact, sample: Sample) -> bool:
     """Whether the goal is false at the sample, by more than rounding can explain."""
     wanted, share = SIGNS[goal.relation], margin(goal.term, sample)
-    if abs(share) > NOISE and (1 if share > 0 else -1) not in wanted:
-        term = ground(goal.term)
-        found = enclose(term, box={variable(name): exactly(Decimal(sample[name])) for name in term.names})
-        size = abs(found)
-        return not found.signs & wanted if size.high.is_finite() else "sum" in term.key
-    if abs(share) < 1e-15 and 0 not in wanted:
+    tie = abs(share) < 1e-15 and 0 not in wanted
+    if not (tie or (abs(share) > NOISE and (1 if share > 0 else -1) not in wanted)):
+        return False
+    term = ground(goal.term)
+    if tie:
         with contextlib.suppress(Undecided):
-            return not holds(Fact(at(goal.term, sample.point([goal.term])), goal.relation))
-    return False
+            return is_zero(expand(at(goal.term, sample.point([goal.term]))))
+        return False
+    found = enclose(term, box={variable(name): exactly(Decimal(sample[name])) for name in term.names})
+    return not found.signs & wanted if abs(found).high.is_finite() else "sum" in term.key

@@ -16,7 +16,7 @@ from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided,
 from rvtheory._prover import algebraic, analytic
 from rvtheory._prover.line import Line
 from rvtheory._prover.linear import linear_combination
-from rvtheory._prover.plans import Move, Plan, Scene, Steps, guarded
+from rvtheory._prover.plans import Move, Plan, Scene, Steps, guarded, keeping
 from rvtheory._prover.prepare import preparations
 from rvtheory._prover.samples import Sample, draw, fails
 
@@ -25,7 +25,7 @@ Key = tuple[tuple[Fact, ...], Fact]
 
 
 # Moves that may need a factor or a denominator that factoring takes away.
-_BESIDE_FACTORS = (algebraic.less_a_fact, analytic.contacts, analytic.inductions)
+_BESIDE_FACTORS = (algebraic.less_a_fact, analytic.contacts, analytic.inductions, analytic.estimates)
 _PAUSE = Plan("", ())  # no move after this one costs less than it does
 
 
@@ -36,7 +36,7 @@ class _Spent(Exception):
 class Search:
     """suspects: samples at which some goal on the way failed. stuck: the first goal that no move settled."""
 
-    def __init__(self, budget: int = BUDGET) -> None:
+    def __init__(self, budget: int) -> None:
         self.left = budget
         self.suspects: list[Sample] = []
         self.stuck: Task | None = None
@@ -115,7 +115,7 @@ class Search:
                 elif not isinstance(then, Plan):
                     steps = then(left)
                 elif plan.rule == "cases" and then.rule != "absurd" and not self.samples(left.context):
-                    steps = self.solve(left, depth)
+                    steps = self._absurd(left, depth) or self.follow(then, left, depth, carried and 1)
                 else:
                     steps = self.follow(then, left, depth, carried and 1)
                 if not steps:
@@ -149,13 +149,8 @@ class Search:
 
     def _settle(self, scene: Scene, key: Key, depth: int) -> Steps | None:
         task = scene.task
-        if not scene.samples:
-            doubtful = [fact for fact in reversed(task.context.facts) if fact.relation in SIGNS]
-            doubtful.sort(key=lambda fact: (bool(fact.term.names), -fact.term.depth))
-            for fact in doubtful[:8]:
-                others = Context(other for other in task.context.facts if other != fact)
-                if self.samples(others) and (proof := self.follow(Plan("absurd", (fact,)), task, depth)):
-                    return proof
+        if not scene.samples and (proof := self._absurd(task, depth)):
+            return proof
         for plan, carried in preparations(scene):
             if (proof := self.follow(plan, task, depth, carried)) != []:
                 return proof
@@ -163,17 +158,13 @@ class Search:
             self.stuck = task
         if key not in self._visited and scene.relation in (">", ">="):
             self._visited.add(key)
-            for _, plan in guarded(linear_combination(scene)):
-                if proof := self.follow(plan, task, depth):
-                    return proof
-            if _on_a_line(scene) and (
-                proof := self.within(600, lambda: Line(self, scene.variables[0])(task))
-            ):
+            if proof := self._directly(scene):
                 return proof
         self._moves[key], moves = itertools.tee(self._moves.get(key) or _moves(scene))
         self._guessing += 1
         try:
             for cost, plan in moves:
+                self._spend(cost <= depth)
                 if plan is _PAUSE and cost > depth:
                     break
                 if plan is not _PAUSE and cost <= depth and (proof := self.follow(plan, task, depth - cost)):
@@ -181,6 +172,39 @@ class Search:
             return None
         finally:
             self._guessing -= 1
+
+    def _absurd(self, task: Task, depth: int) -> Steps | None:
+        """No sample was found, so show some fact to be false given the others, which do have samples."""
+        doubtful = [fact for fact in reversed(task.context.facts) if fact.relation in SIGNS]
+        doubtful.sort(key=lambda fact: (bool(fact.term.names), -fact.term.depth))
+        for fact in doubtful[:8]:
+            others = Context(other for other in task.context.facts if other != fact)
+            if self.samples(others) and (proof := self.follow(Plan("absurd", (fact,)), task, depth)):
+                return proof
+        return None
+
+    def _directly(self, scene: Scene) -> Steps | None:
+        """What needs no search, and so is tried once: linear combinations, and the method for one variable."""
+        for _, plan in guarded(linear_combination(scene)):
+            if proof := self.follow(plan, scene.task, 0):
+                return proof
+        if not _on_a_line(scene):
+            return None
+        plans = [plan for cost, plan in guarded(analytic.logarithms(scene)) if cost == 0]
+        for plan in plans[:1]:
+            if proof := self.follow(plan, scene.task, 0):
+                return proof
+        (x,) = scene.variables
+
+        def own(fact: Fact) -> bool:
+            return fact.term.names == {x.name} and fact.relation in SIGNS and analytic.is_smooth(fact.term, x)
+
+        line = Line(self, x)
+        alone = keeping(scene.context, own, line)
+        if not alone.args[0] or self.look(RULES["forget"][0](*scene.task, *alone.args)[0]) is None:
+            tied = any(len(fact.term.names) > 1 for fact in scene.facts)
+            return None if tied else self.within(400, lambda: line(scene.task))
+        return self.within(400, lambda: self.follow(alone, scene.task, 0))
 
 
 def _arguments(plan: Plan) -> tuple[Any, ...]:
@@ -194,15 +218,7 @@ def _on_a_line(scene: Scene) -> bool:
     if len(scene.term.names) != 1 or len(scene.variables) != 1:
         return False
     (x,) = scene.variables
-    return analytic.is_smooth(scene.term, x) and _true_by_itself(scene)
-
-
-def _true_by_itself(scene: Scene) -> bool:
-    """Whether the goal seems not to need the facts that tie its variable to others."""
-    if all(len(fact.term.names) == 1 for fact in scene.facts):
-        return True
-    own = [fact for fact in scene.facts if len(fact.term.names) == 1]
-    return not any(fails(scene.task.goal, sample) for sample in draw(own, SAMPLES // 2))
+    return analytic.is_smooth(scene.term, x)
 
 
 def _moves(scene: Scene) -> Iterator[Move]:
@@ -214,10 +230,13 @@ def _moves(scene: Scene) -> Iterator[Move]:
         kinds += [analytic.contacts]
     else:
         kinds = [algebraic.whole_numbers, analytic.term_by_term, analytic.logarithms, algebraic.roots]
+        kinds += [analytic.inductions, analytic.estimates]
         kinds += [algebraic.about_bounds, algebraic.quadratics, algebraic.less_a_fact, analytic.exponentials]
-        kinds += [analytic.inductions, analytic.contacts, analytic.case_splits]
+        kinds += [analytic.contacts, analytic.case_splits]
     with contextlib.suppress(Undecided):
         if plan := algebraic.factored(scene):
+            if any(base.op == "add" and "exp" in base.key for base in scene.bases):
+                yield from analytic.contacts(scene)  # clearing such a denominator would bury the contact
             yield 0, plan
             kinds = [kind for kind in kinds if kind in _BESIDE_FACTORS]
     dearer = scene.relation in (">", ">=") and any(node.op == "floor" for node in scene.nodes)

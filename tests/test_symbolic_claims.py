@@ -1,0 +1,85 @@
+"""Symbolic claims on which sympy's own evaluation, or doubles, would give a wrong verdict."""
+
+import math
+from functools import reduce
+
+import pytest
+import sympy as sp
+from sympy import Eq, exp, log, sqrt
+
+import rvtheory as rv
+from rvtheory._certificates import envelope
+
+x, a, b, n = sp.symbols("x a b n")
+p = sp.Symbol("p", positive=True)
+ODD, PRIME = sp.Symbol("j", odd=True), sp.Symbol("j", prime=True)
+PREBUILT = p > 0
+
+
+def loss(z):
+    return log(1 + exp(-z))
+
+
+def at(**values):
+    return {"instances": [rv.Instance("one", **values)]}
+
+
+def check(build, **keywords):
+    return rv.run(rv.symbolic(name="c", **keywords)(build), store=None)[-1]
+
+
+CASES = {
+    "the loss rises far out": ("refuted", lambda: loss(x + 1) >= loss(x), {"assumptions": [x >= 200]}),
+    "the loss falls": ("proved", lambda: loss(2 * x) < loss(x), {"assumptions": [x > 0]}),
+    "the loss is below its tail": ("proved", lambda: loss(x) < exp(-x), {}),
+    "a tiny loss at a value": ("refuted", lambda: loss(a) <= exp(-2 * a), at(a=40)),
+    "a tiny loss at a constant": ("refuted", lambda: loss(sp.Integer(40)) <= exp(-80), {}),
+    "log cosh near 0": ("proved", lambda: log(sp.cosh(a)) >= a**2 / 4, at(a=1e-6)),
+    "roots of negatives": (
+        "inconclusive",
+        lambda: sqrt(a) * sqrt(b) < 0,
+        {"where": {a: x, b: x}, "assumptions": [x < 0]},
+    ),
+    "a root squared": ("inconclusive", lambda: Eq(sqrt(x) ** 2, x), {}),
+    "a cancelled pole": ("inconclusive", lambda: Eq(x / x, 1), {}),
+    "an excluded pole": ("proved", lambda: Eq(x / x, 1), {"assumptions": [sp.Ne(x, 0)]}),
+    "a pole at a value": ("inconclusive", lambda: Eq(1 / (1 + 1 / a), 0), at(a=0)),
+    "a defined float": ("refuted", lambda: 3 * a > 0.3, {"where": {a: 0.1}}),
+    "floats that sympy would multiply": ("proved", lambda: Eq(p * 0.1 * 3, 0.3 * p), {}),
+    "the float e": ("refuted", lambda: exp(x) <= math.e, {"assumptions": [x <= 1]}),
+    "a huge power": ("proved", lambda: (1 - a) ** n <= exp(-a * n), at(a=1e-3, n=10**9)),
+    "a ceiling at a tie": ("proved", lambda: Eq(sp.ceiling(log(a) / log(10)), 3), at(a=1000)),
+    "a binomial": ("proved", lambda: sp.binomial(n, a) <= (sp.E * n / a) ** a, at(n=100, a=7)),
+    "decided by a flag": ("proved", lambda: exp(p) + p > 0, {}),
+    "decided by sympy alone": ("inconclusive", lambda: PREBUILT, {}),
+    "an odd number is not 0": ("proved", lambda: ODD**2 >= 1, {}),
+    "not every prime is small": ("refuted", lambda: PRIME < 8, {}),
+    "one case or another": ("proved", lambda: sp.Or(x > 0, x < 1), {}),
+    "nested deeply": ("inconclusive", lambda: reduce(lambda e, _: sp.sin(e), range(120), x) <= 1, {}),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_verdict_is_earned(name):
+    verdict, build, keywords = CASES[name]
+    result = check(build, **keywords)
+    assert result.verdict.value == verdict, result.detail
+    assert (result.certificate is None) == (verdict == "inconclusive")
+    if result.certificate:
+        envelope.confirm(result.certificate)
+
+
+def test_a_counterexample_beyond_doubles_is_shown_exactly():
+    result = check(lambda: log(x) < 1000, assumptions=[x > 0])
+    assert result.verdict.value == "refuted"
+    assert "inf" not in result.detail
+    point = sp.sympify(result.evidence["point"]["x"])
+    assert point.is_finite
+    assert sp.expand_log(log(point)) >= 1000
+
+
+def test_what_remains_is_said():
+    result = check(lambda: sp.Ne(sp.sin(p) ** 2 + sp.sin(sqrt(2) * p) ** 2, 0))
+    assert result.verdict.value == "inconclusive"
+    assert "it remains to show" in result.detail
+    assert "Try" in result.detail
