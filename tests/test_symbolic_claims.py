@@ -9,6 +9,7 @@ from sympy import Eq, exp, log, sqrt
 
 import rvtheory as rv
 from rvtheory._certificates import envelope
+from rvtheory._prover import prove
 
 x, a, b, n = sp.symbols("x a b n")
 p = sp.Symbol("p", positive=True)
@@ -78,8 +79,10 @@ def test_a_counterexample_beyond_doubles_is_shown_exactly():
     assert sp.expand_log(log(point)) >= 1000
 
 
-def test_what_remains_is_said():
-    result = check(lambda: sp.Ne(sp.sin(p) ** 2 + sp.sin(sqrt(2) * p) ** 2, 0))
+def test_what_remains_is_said(monkeypatch):
+    monkeypatch.setattr(prove, "BUDGET", 300)
+    j, count = sp.symbols("j count", integer=True, positive=True)
+    result = check(lambda: sp.Sum(sp.sin(j), (j, 1, count)) <= 2)
     assert result.verdict.value == "inconclusive"
     assert "it remains to show" in result.detail
     assert "Try" in result.detail

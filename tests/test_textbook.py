@@ -77,7 +77,7 @@ def test_a_step_is_proved_and_its_twin_is_not(name, monkeypatch):
     # Nor does a search that no sample warns, so that only the checker's rules stand in its way.
     for module in (plans, search):
         monkeypatch.setattr(module, "fails", lambda goal, sample: False)
-    assert not _blind(twin, list(map(read_fact, statement["assumptions"])), 60)
+    assert not _blind(twin, list(map(read_fact, statement["assumptions"])), 80)
 
 
 def _blind(goal, assumptions, budget):

@@ -58,7 +58,7 @@ class Line(NamedTuple):
             return self._follow(plan._replace(then=(*[self] * len(lemmas), *plan.then)), scene)
         ends = {side: next((e for e in scene.ends(self.x, side) if not e.names), None) for side in (1, -1)}
         for plan in guarded(self._plans(scene, ends)):
-            if proof := self.search.within(150, functools.partial(self._follow, plan, scene)):
+            if proof := self.search.within(200, functools.partial(self._follow, plan, scene)):
                 return proof
         point = self._cut(scene, ends[1], ends[-1]) if self.cuts > 0 else None
         if point is None:

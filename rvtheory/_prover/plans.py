@@ -57,6 +57,7 @@ class Scene:
     def __init__(self, task: Task, samples: Sequence[Sample]) -> None:
         self.task, self.samples = task, samples
         self.context: Context = task.context
+        self.work = 0  # the total length of the terms evaluated since the search last charged for them
         self.term, self.relation = task.goal
         self.bases = [base for base in bases(self.term) if base.names]
         self.nodes = list(dict.fromkeys(node for node in subterms(self.term) if node.names))
@@ -64,6 +65,7 @@ class Scene:
         self.facts = [f for f in self.context.facts if f.relation in SIGNS and f.term.names & self.term.names]
 
     def guess(self, term: Term) -> Signs:
+        self.work += len(term.key)
         return signs_seen(term, self.samples)
 
     def side(self, term: Term) -> int:
@@ -73,10 +75,12 @@ class Scene:
 
     def may(self, term: Term, relation: str = ">=") -> bool:
         """Whether no sample speaks against it."""
+        self.work += len(term.key)
         fact = Fact(term, relation)
         return not any(fails(fact, sample) for sample in self.samples)
 
     def values(self, term: Term) -> list[float]:
+        self.work += len(term.key)
         return sorted({v for sample in self.samples if math.isfinite(v := value(term, sample))})
 
     def ends(self, x: Term, side: int) -> list[Term]:

@@ -48,7 +48,7 @@ def prove(relation: Any, assumptions: Sequence[Any] = ()) -> Proof:
 def find_proof(goal: Fact, assumptions: Sequence[Fact]) -> list[Any] | None:
     """Steps that `rules.check` accepts, as JSON data. The assumptions may be contradictory."""
     try:
-        found = _steps(Search(BUDGET), goal, assumptions)
+        found = _steps(Search(BUDGET // 4), goal, assumptions)
     except Undecided:
         return None
     return None if isinstance(found, str) else written(found)
@@ -72,7 +72,7 @@ def _decide(goals: Sequence[Fact], assumptions: Sequence[Fact]) -> Proof:
     for position, goal in enumerate(goals):
         point = domain.refuting(goal, domain.plain(goal) if goal.term.names else [inside])
         if point is None:
-            found = _steps(search := Search(BUDGET // 8), goal, assumptions)
+            found = _steps(search := Search(BUDGET // 4), goal, assumptions)
             if isinstance(found, str):
                 point = domain.refuting(goal, domain.thorough(goal, search.suspects))
             if point is None and isinstance(found, str) and not search.left:

@@ -193,7 +193,7 @@ def draw(facts: Sequence[Fact], count: int) -> Iterator[Sample]:
     integers = {fact.term.names for fact in facts if fact.relation == "integer"}
     about = {name: [fact for fact in facts if name in fact.term.names] for name in names}
     variables, rng, found = {name: variable(name) for name in names}, random.Random(0), 0
-    for seed in range(5 * count):
+    for seed in range(3 * count):
         if found == count or (not found and seed > count // 2 + 4 * len(names)):
             return
         sample, known = Sample(seed), set[str]()

@@ -7,6 +7,7 @@ of steps, so the outcome does not depend on the machine.
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from rvtheory._certificates.algebra import expand
@@ -16,17 +17,14 @@ from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided,
 from rvtheory._prover import algebraic, analytic
 from rvtheory._prover.line import Line
 from rvtheory._prover.linear import linear_combination
+from rvtheory._prover.moves import PAUSE, moves_for
 from rvtheory._prover.plans import Move, Plan, Scene, Steps, guarded, keeping
 from rvtheory._prover.prepare import preparations
-from rvtheory._prover.samples import Sample, draw, fails
+from rvtheory._prover.samples import Sample, draw, fails, meets
 
 BUDGET, MAX_DEPTH, MAX_NESTING, SAMPLES = 4000, 9, 70, 32
 Key = tuple[tuple[Fact, ...], Fact]
 
-
-# Moves that may need a factor or a denominator that factoring takes away.
-_BESIDE_FACTORS = (algebraic.less_a_fact, analytic.contacts, analytic.inductions, analytic.estimates)
-_PAUSE = Plan("", ())  # no move after this one costs less than it does
 
 
 class _Spent(Exception):
@@ -34,7 +32,7 @@ class _Spent(Exception):
 
 
 class Search:
-    """suspects: samples at which some goal on the way failed. stuck: the first goal that no move settled."""
+    """suspects: samples at which some goal on the way failed. stuck: the last goal that was left once prepared."""
 
     def __init__(self, budget: int) -> None:
         self.left = budget
@@ -71,17 +69,31 @@ class Search:
     def deepen(self, task: Task, most: int) -> Steps | None:
         return next(filter(None, (self.solve(task, depth) for depth in range(most + 1))), None)
 
+    def _aside(self, attempt: Callable[[], Steps | None]) -> Steps | None:
+        """An attempt whose goals are not what remains of the statement if they fail."""
+        self._guessing += 1
+        try:
+            return attempt()
+        finally:
+            self._guessing -= 1
+
     def samples(self, context: Context) -> list[Sample]:
-        if context.facts not in self._samples:
-            self._spend(1 + len(context.facts) // 6)
-            self._samples[context.facts] = list(draw(context.facts, SAMPLES))
-        return self._samples[context.facts]
+        facts = context.facts
+        if facts not in self._samples:
+            for cut in range(1, min(len(facts), 5)):  # lemmas leave the samples as they were
+                earlier = self._samples.get(facts[:-cut])
+                if earlier and all(meets(fact, sample) for fact in facts[-cut:] for sample in earlier):
+                    return self._samples.setdefault(facts, earlier)
+            self._samples[facts] = list(draw(facts, SAMPLES))
+            misses = 1 + 2 * (len(self._samples[facts]) < SAMPLES)
+            self._spend(misses * (1 + sum(len(fact.term.key) for fact in facts) // 80))
+        return self._samples[facts]
 
     def look(self, task: Task) -> Scene | Steps | None:
         """Its proof if it is evident or already found, None if a sample shows it false, or else its scene."""
         key = (task.context.facts, task.goal)
         if key not in self._looked:
-            self._spend(1 + len(task.goal.term.key) // 1000)
+            self._spend(1 + len(task.goal.term.key) // 150)
             if task.context.evident(task.goal):
                 self._looked[key] = [("evident",)]
             elif task.goal.relation not in SIGNS or len(expand(task.goal.term)) > 400:
@@ -111,7 +123,7 @@ class Search:
                     return [] if j < sides else None
             for j, (left, then) in enumerate(zip(tasks, thens, strict=True)):
                 if then is None:
-                    steps = self.deepen(left, 3) if j < sides else self.solve(left, depth)
+                    steps = self._aside(partial(self.deepen, left, 3)) if j < sides else self.solve(left, depth)
                 elif not isinstance(then, Plan):
                     steps = then(left)
                 elif plan.rule == "cases" and then.rule != "absurd" and not self.samples(left.context):
@@ -154,24 +166,25 @@ class Search:
         for plan, carried in preparations(scene):
             if (proof := self.follow(plan, task, depth, carried)) != []:
                 return proof
-        if depth > 3 and not self._guessing:  # beyond the depth of side conditions
+        if not self._guessing:
             self.stuck = task
         if key not in self._visited and scene.relation in (">", ">="):
             self._visited.add(key)
-            if proof := self._directly(scene):
+            self._spend(3 + len(task.context.facts))
+            if proof := self._aside(partial(self._directly, scene)):
                 return proof
-        self._moves[key], moves = itertools.tee(self._moves.get(key) or _moves(scene))
-        self._guessing += 1
-        try:
-            for cost, plan in moves:
-                self._spend(cost <= depth)
-                if plan is _PAUSE and cost > depth:
-                    break
-                if plan is not _PAUSE and cost <= depth and (proof := self.follow(plan, task, depth - cost)):
-                    return proof
-            return None
-        finally:
-            self._guessing -= 1
+        return self._aside(partial(self._guess, scene, key, depth))
+
+    def _guess(self, scene: Scene, key: Key, depth: int) -> Steps | None:
+        self._moves[key], moves = itertools.tee(self._moves.get(key) or moves_for(scene))
+        for cost, plan in moves:
+            self._spend((cost <= depth) + scene.work // 500)
+            scene.work %= 500
+            if plan is PAUSE and cost > depth:
+                break
+            if plan is not PAUSE and cost <= depth and (proof := self.follow(plan, scene.task, depth - cost)):
+                return proof
+        return None
 
     def _absurd(self, task: Task, depth: int) -> Steps | None:
         """No sample was found, so show some fact to be false given the others, which do have samples."""
@@ -203,8 +216,8 @@ class Search:
         alone = keeping(scene.context, own, line)
         if not alone.args[0] or self.look(RULES["forget"][0](*scene.task, *alone.args)[0]) is None:
             tied = any(len(fact.term.names) > 1 for fact in scene.facts)
-            return None if tied else self.within(400, lambda: line(scene.task))
-        return self.within(400, lambda: self.follow(alone, scene.task, 0))
+            return None if tied else self.within(600, lambda: line(scene.task))
+        return self.within(600, lambda: self.follow(alone, scene.task, 0))
 
 
 def _arguments(plan: Plan) -> tuple[Any, ...]:
@@ -219,38 +232,6 @@ def _on_a_line(scene: Scene) -> bool:
         return False
     (x,) = scene.variables
     return analytic.is_smooth(scene.term, x)
-
-
-def _moves(scene: Scene) -> Iterator[Move]:
-    kinds: list[Callable[[Scene], Iterator[Move]]]
-    if scene.relation == "!=":
-        kinds = [algebraic.signs_apart]
-    elif scene.relation == "==":
-        kinds = [analytic.term_by_term, algebraic.less_a_fact, analytic.inductions, algebraic.signs_apart]
-        kinds += [analytic.contacts]
-    else:
-        kinds = [algebraic.whole_numbers, analytic.term_by_term, analytic.logarithms, algebraic.roots]
-        kinds += [analytic.inductions, analytic.estimates]
-        kinds += [algebraic.about_bounds, algebraic.quadratics, algebraic.less_a_fact, analytic.exponentials]
-        kinds += [analytic.contacts, analytic.case_splits]
-    with contextlib.suppress(Undecided):
-        if plan := algebraic.factored(scene):
-            if any(base.op == "add" and "exp" in base.key for base in scene.bases):
-                yield from analytic.contacts(scene)  # clearing such a denominator would bury the contact
-            yield 0, plan
-            kinds = [kind for kind in kinds if kind in _BESIDE_FACTORS]
-    dearer = scene.relation in (">", ">=") and any(node.op == "floor" for node in scene.nodes)
-    if dearer and algebraic.whole_numbers in kinds:
-        if whole := list(algebraic.whole_numbers(scene)):
-            yield from whole
-            return
-        yield from guarded(itertools.chain(analytic.relaxed(scene), analytic.floor_cuts(scene)))
-    if dearer:
-        yield 2, _PAUSE
-    for kind in kinds:
-        if kind in (algebraic.about_bounds, algebraic.less_a_fact):
-            yield 1 + 2 * dearer, _PAUSE
-        yield from ((cost + 2 * dearer, plan) for cost, plan in guarded(kind(scene)))
 
 
 def written(data: Any) -> Any:
