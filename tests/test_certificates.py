@@ -224,18 +224,42 @@ FORGERIES = {
     "a lemma": (Fact(x, ">"), [], [["have", [Fact(x, ">")]], EVIDENT]),
     "no such fact": (Fact(x, ">"), [], [["absurd", Fact(number(-1), ">")], EVIDENT]),
     "not whole": (Fact(x, ">="), [Fact(x + 1, ">")], [["law", "whole", [x]], *[EVIDENT] * 3]),
-    "squares": (Fact(-x - 1, ">="), [Fact(x**2 - 1, ">=")], [["compare", -x, number(1), "2"], *[EVIDENT] * 2]),
-    "reciprocals": (Fact(x - 1, ">="), [Fact(x, ">"), Fact(1 / x - 1, ">=")], [["compare", x, number(1), "-1"], *[EVIDENT] * 3]),
+    "squares": (
+        Fact(-x - 1, ">="),
+        [Fact(x**2 - 1, ">=")],
+        [["compare", -x, number(1), "2"], *[EVIDENT] * 2],
+    ),
+    "reciprocals": (
+        Fact(x - 1, ">="),
+        [Fact(x, ">"), Fact(1 / x - 1, ">=")],
+        [["compare", x, number(1), "-1"], *[EVIDENT] * 3],
+    ),
     "a stale variable": (Fact(x, ">"), [Fact(y, ">")], [["change", x, y, y, x], *[EVIDENT] * 2]),
     "the wrong side": (Fact(x, ">="), [], [["monotone", x, number(0), 1, [], ">=", ">="], *[EVIDENT] * 3]),
-    "a strict start": (Fact(x, ">"), [Fact(x, ">=")], [["monotone", x, number(0), 1, [], ">=", ">"], *[EVIDENT] * 3]),
-    "across a pole": (Fact(-1 / x - 1, ">="), [Fact(x, ">")], [["monotone", x, number(-1), 1, [], ">=", ">="], *[EVIDENT] * 3]),
-    "across a jump": (Fact(Term("floor", x), "=="), [Fact(x, ">=")], [["monotone", x, number(0), 1, [], "==", "=="], *[EVIDENT] * 3]),
+    "a strict start": (
+        Fact(x, ">"),
+        [Fact(x, ">=")],
+        [["monotone", x, number(0), 1, [], ">=", ">"], *[EVIDENT] * 3],
+    ),
+    "across a pole": (
+        Fact(-1 / x - 1, ">="),
+        [Fact(x, ">")],
+        [["monotone", x, number(-1), 1, [], ">=", ">="], *[EVIDENT] * 3],
+    ),
+    "across a jump": (
+        Fact(Term("floor", x), "=="),
+        [Fact(x, ">=")],
+        [["monotone", x, number(0), 1, [], "==", "=="], *[EVIDENT] * 3],
+    ),
     "no limit": (Fact(x, ">="), [], [["from_infinity", x, x, 1, [], ">=", ">="], *[EVIDENT] * 2]),
-    "induction on reals": (Fact(Term("floor", x) - x, "=="), [Fact(x, ">=")], [["induction", x, number(0)], *[EVIDENT] * 4]),
+    "induction on reals": (
+        Fact(Term("floor", x) - x, "=="),
+        [Fact(x, ">=")],
+        [["induction", x, number(0)], *[EVIDENT] * 4],
+    ),
     "an empty sum": (Fact(SUM, ">"), [Fact(n, ">=")], [["termwise", *SUM.args], EVIDENT]),
     "a loose index": (Fact(INDEX, ">"), [Fact(INDEX, ">")], [EVIDENT]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", FORGERIES)
@@ -279,7 +303,8 @@ def test_a_point_at_which_the_goal_holds_refutes_nothing():
 
 def test_stored_certificates_verify_where_no_library_can_be_imported():
     program = (
-        "import runpy, sys; sys.modules.update(dict.fromkeys(['sympy', 'mpmath', 'numpy', 'rvtheory._prover']));"
+        "import runpy, sys;"
+        "sys.modules.update(dict.fromkeys(['sympy', 'mpmath', 'numpy', 'rvtheory._prover']));"
         "runpy.run_module('rvtheory.verify', run_name='__main__')"
     )
     done = subprocess.run([sys.executable, "-c", program, PROOF, REFUTATION], capture_output=True, text=True)

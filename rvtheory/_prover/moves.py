@@ -43,5 +43,3 @@ def moves_for(scene: Scene) -> Iterator[Move]:
         if kind in (algebraic.about_bounds, algebraic.less_a_fact):
             yield 1 + 2 * dearer, PAUSE
         yield from ((cost + 2 * dearer, plan) for cost, plan in guarded(kind(scene)))
-
-

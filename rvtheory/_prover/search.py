@@ -4,7 +4,6 @@ It applies the checker's own rules, so a move can be wrong but a finished proof 
 of steps, so the outcome does not depend on the machine.
 """
 
-import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +13,7 @@ from rvtheory._certificates.algebra import expand
 from rvtheory._certificates.context import Context
 from rvtheory._certificates.rules import RULES, Task
 from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided, write_fact, write_term
-from rvtheory._prover import algebraic, analytic
+from rvtheory._prover import analytic
 from rvtheory._prover.line import Line
 from rvtheory._prover.linear import linear_combination
 from rvtheory._prover.moves import PAUSE, moves_for
@@ -26,13 +25,12 @@ BUDGET, MAX_DEPTH, MAX_NESTING, SAMPLES = 4000, 9, 70, 32
 Key = tuple[tuple[Fact, ...], Fact]
 
 
-
 class _Spent(Exception):
     """The steps allowed have been used."""
 
 
 class Search:
-    """suspects: samples at which some goal on the way failed. stuck: the last goal that was left once prepared."""
+    """suspects: samples at which a goal on the way failed. stuck: what was left of the statement."""
 
     def __init__(self, budget: int) -> None:
         self.left = budget
@@ -123,7 +121,9 @@ class Search:
                     return [] if j < sides else None
             for j, (left, then) in enumerate(zip(tasks, thens, strict=True)):
                 if then is None:
-                    steps = self._aside(partial(self.deepen, left, 3)) if j < sides else self.solve(left, depth)
+                    steps = (
+                        self._aside(partial(self.deepen, left, 3)) if j < sides else self.solve(left, depth)
+                    )
                 elif not isinstance(then, Plan):
                     steps = then(left)
                 elif plan.rule == "cases" and then.rule != "absurd" and not self.samples(left.context):
@@ -197,7 +197,7 @@ class Search:
         return None
 
     def _directly(self, scene: Scene) -> Steps | None:
-        """What needs no search, and so is tried once: linear combinations, and the method for one variable."""
+        """What is tried once, at any depth: linear combinations, and the method for one variable."""
         for _, plan in guarded(linear_combination(scene)):
             if proof := self.follow(plan, scene.task, 0):
                 return proof
