@@ -6,6 +6,7 @@ To check yours: --impl threshold=my_module:my_threshold, where my_threshold(scor
 import math
 
 import numpy as np
+import sympy as sp
 from scipy import stats
 
 import rvtheory as rv
@@ -25,6 +26,7 @@ def plain_quantile(scores: np.ndarray, delta: float) -> np.ndarray:
 @rv.high_probability(
     bound=0,
     margin=0.05,
+    assumptions=[sp.Symbol("n") >= 2],
     subjects={"threshold": rv.Subject(conformal_quantile, batched=True)},
     instances=rv.grid(stats.expon(), n=[20, 100, 101], delta=0.1),
     distribution_free=True,

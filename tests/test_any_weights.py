@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import sympy as sp
 from scipy import stats
 
 import rvtheory as rv
+from rvtheory import verify
 from rvtheory._certificates.any_weights import Statement
 from rvtheory._certificates.cells import Cell
 from rvtheory._certificates.envelope import confirm, states
@@ -242,3 +244,30 @@ def test_it_is_explained_replayed_and_reported(project, tmp_path):
     assert "already cover every law" in " ".join(found["notes"])
     assert project.check(f"claims.py --replay {found['witness']}").status == 1
     assert "Finite([0.0, 1.0]" in (tmp_path / "out.html").read_text()
+
+
+@pytest.mark.nightly
+def test_catoni_is_proved_on_three_atoms():
+    [result] = rv.run("holland.every-law", instance="three-atoms", store=None)[:1]
+    assert result.verdict == "proved" and result.values["upper"] - result.values["estimate"] < 1e-7
+
+
+def test_workers_agree_and_the_certificate_verifies(project):
+    project.write(
+        "claims.py",
+        """
+        import rvtheory as rv, sympy as sp
+
+        coins = [rv.Instance("coins", rv.AnyWeights([0, 1], ladder=[0.5]), n=10, delta=0.05)]
+        stated = {"quantity": abs(sp.Symbol("value") - sp.Symbol("mean")), "bound": 0.5, "instances": coins}
+        steady = rv.high_probability(name="steady", **stated)(lambda x: x.mean())
+        ordered = rv.high_probability(name="ordered", **stated)(lambda x: x[0])
+        """,
+    )
+    found = project.check("claims.py --jobs 2 --json - --certificates out").results
+    assert {r["claim"]: r["verdict"] for r in found} == {"steady": "proved", "ordered": "inconclusive"}
+    [file] = Path("out").glob("*.json")
+    assert verify.main([str(file)]) == 0
+
+
+test_under_pytest = rv.as_tests(claim(name="hoeffding"), store=None)

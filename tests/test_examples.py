@@ -55,18 +55,25 @@ def test_claims_are_short_and_use_public_names(stem):
         if re.match(r"@rv\.|\w+ = .*\.restate\(", ast.unparse(node))
     ]
     assert len(spans) == len(rv.claims(path(stem)))
-    assert max(spans) <= 15
+    assert max(spans) <= (25 if stem == "hoeffding_proof" else 15)
     assert set(re.findall(r"\brv\.(\w+)", source)) <= set(rv.__all__)
     assert not re.search(r"\._[a-z]|rvtheory\.properties", source)
 
 
-@pytest.mark.parametrize("stem", [stem for stem in FILES if stem != "unspecified_constant"])
+@pytest.mark.parametrize("stem", sorted(set(FILES) - {"unspecified_constant", "hoeffding_proof"}))
 def test_every_true_claim_has_a_false_twin_or_kills_mutants(stem, project):
     refuted = {r.claim for r in results(stem) if r.verdict == "refuted"}
     for claim in rv.claims(path(stem)):
         twins = [name for name in refuted if name.rpartition(".")[0] == claim.name]
         if claim.holds and not twins:
             assert main([path(stem), claim.name, "--mutants", "--jobs", "1"]) == 0
+
+
+def test_the_derivation_proves_its_claim_and_no_stronger_one(tmp_path):
+    assert [r.verdict for r in results("hoeffding_proof") if r.claim == "deviation.proof"] == ["proved"]
+    source = Path(path("hoeffding_proof")).read_text("utf-8")
+    (tmp_path / "stronger.py").write_text(source.replace("probability=2 * ", "probability="), "utf-8")
+    assert not {r.verdict for r in rv.run(tmp_path / "stronger.py", store=None)} & {"proved", "supported"}
 
 
 def test_two_coins_against_counting():

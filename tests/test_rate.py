@@ -156,3 +156,6 @@ def test_a_grid_is_shown_as_a_table(tmp_path):
     results.report(tmp_path / "out.html")
     page = (tmp_path / "out.html").read_text()
     assert ">t = 0.6</th>" in page and "<b>[red]" not in page
+
+
+test_under_pytest = rv.as_tests(decays, store=None)

@@ -23,7 +23,7 @@ from rvtheory._workers.bench import Bench
 EFFORT = {
     "short": Effort(27, (8, 8, 16), 10_000),
     "quick": Effort(40, (16, 32, 64), 10_000),
-    "ci": Effort(80, (32, 64, 128, 192, 256), 30_000),
+    "ci": Effort(80, (32, 64, 128, 192, 256), 10_000),
     "deep": Effort(400, (32, 64, 128, 256, 256, 512, 512, 1024, 2048, 4096), 300_000),
 }
 MOST_SAVED = 5

@@ -101,7 +101,7 @@ class Moves:
         if rng.random() < 0.3:
             shift, scale = rng.choice([-1, 0, 1]) * 10.0 ** rng.integers(0, 4), 10.0 ** rng.integers(-6, 7)
             far = scale * (low + shift), scale * (high + shift)
-            if not self.space.bounded or values["low"] <= far[0] < far[1] <= values["high"]:
+            if all(end in self.space.atoms for end in far):
                 low, high = far
         shape = rng.random()
         if shape < 0.65:

@@ -16,7 +16,7 @@ ROUND = (0.5, 0.25, 0.1, 0.05, 0.01, 0.001)
 def fair_coins(candidate: Candidate, space: Space) -> Iterator[Candidate]:
     """One or two fair coins, with a round parameter: where single changes often cannot lead."""
     parameters = candidate.parameters
-    if candidate.law is None or space.point or space.bounded or SIZE not in parameters:
+    if candidate.law is None or not _admits(space, [0, 1]) or SIZE not in parameters:
         return
     changes = [
         {name: value}
@@ -62,8 +62,12 @@ def _plainer(law: Finite, rare: float, space: Space) -> Iterator[Finite]:
         pair = with_short_weights(law.atoms[keep], law.weights[keep])
         yield from (pair, _with_outliers(pair, rare))
     plain = {2: [0.0, 1.0], 3: [-1.0, 0.0, 1.0]}.get(count)
-    if plain and not space.point and not space.bounded and law.atoms.tolist() != plain:
+    if plain and _admits(space, plain) and law.atoms.tolist() != plain:
         yield Finite(plain, law.weights)
+
+
+def _admits(space: Space, atoms: list[float]) -> bool:
+    return space.point == () and all(atom in space.atoms for atom in atoms)
 
 
 def _with_outliers(law: Finite, p: float) -> Finite:

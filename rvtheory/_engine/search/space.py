@@ -50,7 +50,7 @@ class Space:
     ranges: dict[str, Range]
     start: dict[str, float]  # the instance's own values, moved into the ranges
     point: tuple[int, ...] | None  # the shape of one draw, if the law may be swapped
-    bounded: bool  # the claim cannot see a law's range, so other laws must stay within the instance's
+    atoms: Range  # where other laws may lie: within the instance's, if the claim cannot see their range
 
     def __str__(self) -> str:
         parts = [
@@ -161,7 +161,10 @@ def _space(case: Case, any_law: bool) -> Space:
             )
             start[name] = (int if whole else float)(min(max(own, low), high))
     used = _names_used(claim)
-    return Space(ranges, start, _point(case, used, any_law), not used & {names.LAW, *names.LAW_CONSTANTS})
+    point, atoms = _point(case, used, any_law), Range(-math.inf, math.inf, False)
+    if point is not None and not used & {names.LAW, *names.LAW_CONSTANTS}:
+        atoms = Range(values["low"], values["high"], False)
+    return Space(ranges, start, point, atoms)
 
 
 def _point(case: Case, used: set[str], any_law: bool) -> tuple[int, ...] | None:
