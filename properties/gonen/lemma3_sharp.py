@@ -94,7 +94,7 @@ rho, alpha, t, N, leverage, mean = sp.symbols("rho alpha t N h m", positive=True
     name="gonen.lemma3.sharp.algebra",
     source=OURS,
     note="It assumes t ≤ ρh/α, and t and h above 0. That the slacks in its first line are not negative, "
-    "which gives that assumption, is argued in words here and not proved.",
+    "which gives that assumption, is only argued here; gonen.lemma3.sharp.proof does without it.",
     assumptions={"a leverage is at most 1": leverage <= 1, "the step is short": t <= rho * leverage / alpha},
 )
 def algebra() -> dict[str, Any]:

@@ -100,15 +100,25 @@ TAKEN: list[tuple[Callable[..., Any], dict[str, Any]]] = [
 ]
 
 
+def _message(call: Callable[..., Any], arguments: dict[str, Any]) -> str | None:
+    try:
+        call(**arguments)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
 @rv.for_all(
     name="holland.algorithm1.refusals",
     category="contract",
     source="The contracts in docs/algorithms.md",
+    subjects={"message": _message},
     instances=[rv.Instance("inputs")],
 )
-def refusals() -> None:
+def refusals(message: rv.Subject) -> None:
     """Bad input raises a ValueError that names it, and input at the edge of the range is taken."""
     for words, call, arguments in REFUSED:
         refuses(words, call, **arguments)
     for call, arguments in TAKEN:
-        rv.Subject(partial(call, **arguments))()
+        said = message(call, arguments)
+        assert said is None, f"good input was refused: {said}"

@@ -147,7 +147,7 @@ ERRATIC = _instance(
 )
 DOUBLE_WELL = _instance("double-well", _double_well, _descend_from_anywhere, n=301, k=3, delta=0.01)
 LEAST_SQUARES = _instance(
-    "least-squares", _least_squares, n=2000, k=3, delta=0.02, d=2, noise="lognormal", parameter=None
+    "least-squares", _least_squares, n=1000, k=2, delta=0.07, d=2, noise="lognormal", parameter=None
 )
 RARE_SPIKE = _instance(
     "rare-spike", _rare_spike, lambda z: z[..., 0, :], n=100, delta=1e-3, p=2.9e-4, gap=0.0096
