@@ -66,6 +66,8 @@ def _uncovered(results: Results) -> Iterator[str]:
     inner = {step for steps in below.values() for step in steps}
     told = {step for name, steps in below.items() if name in failed for step in steps}
     for name, steps in below.items():
+        if name in results._claims and results._claims[name].of is not None:
+            continue  # a derivation runs no bound, and `derivations.coverage` speaks for it
         broken = [
             first for step in failed if step in steps - told and (first := _first_refuted(failed[step]))
         ]
@@ -87,7 +89,7 @@ def _worth(results: Results) -> Iterator[str]:
     if passed := sum(
         claim_status(own) == 0 and not own[0].advisory for own in by_claim(results.steps).values()
     ):
-        yield f"This code also met {passed} further premise{'s' * (passed > 1)} of the proof, on these runs."
+        yield f"This code met {passed} step{'s' * (passed > 1)} of the proof beyond the claims that you named."
     for role, fates in (results._run.mistakes or {}).items():
         caught, differ, missed = (fates[fate] for fate in ("caught", "differ", "missed"))
         total = len(caught) + len(differ) + len(missed)

@@ -26,6 +26,14 @@ def grounds(result: Result) -> Iterator[tuple[str, list[str]]]:
             yield label, list(result.evidence[key])
 
 
+def told(result: Result, *, in_full: bool) -> list[str]:
+    """Those grounds as text: one to a line, or else counted."""
+    if in_full:
+        return ["\n- ".join([f"{label}:", *items]) for label, items in grounds(result)]
+    counts = " and ".join(f"{len(items)} {label}" for label, items in grounds(result))
+    return [f"rests on {counts} (--verbose lists them)"] if counts else []
+
+
 def coverage(results: Results) -> Iterator[str]:
     """For each derivation in the run: whether the replaced code met its premises."""
     for name, own in results._by_claim.items():
@@ -41,7 +49,10 @@ def coverage(results: Results) -> Iterator[str]:
         ]
         broken = [result for result in found if result.verdict == Verdict.REFUTED]
         met = {result.claim for result in found if result.verdict == Verdict.SUPPORTED}
-        if broken:
+        if broken and all(result.advisory for result in broken):
+            yield f"{claim.of.name} is proved for the paper's procedure, from which this code differs."
+        elif broken:
+            broken.sort(key=lambda result: result.advisory)
             yield (
                 f"{claim.of.name} is proved, but the proof does not cover this code: "
                 f"{broken[0].claim} broke on {broken[0].instance}: {broken[0].detail}"

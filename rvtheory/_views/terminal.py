@@ -66,7 +66,8 @@ def show(
         folded, rows = overview.fold(results) if brief else ([], list(results))
         _families(console, folded)
         steps = [step for step in results.steps if verbose or overview.is_notable_step(results, step)]
-        _rows(console, results, [*rows, *steps], values or len(results) <= 2)
+        in_full = verbose or all("tree" in result.evidence for result in results)
+        _rows(console, results, [*rows, *steps], values or len(results) <= 2, in_full)
         show_grids(console, results, STYLES)
     for tree in wording.failed_proofs(results):
         console.print()
@@ -93,7 +94,7 @@ def _families(console: Console, families: list[overview.Family]) -> None:
         )
 
 
-def _rows(console: Console, results: Results, shown: list[Result], values: bool) -> None:
+def _rows(console: Console, results: Results, shown: list[Result], values: bool, in_full: bool) -> None:
     """A table whose rows have free text between them, which is why it is laid out by hand."""
     if not shown:
         return
@@ -134,9 +135,8 @@ def _rows(console: Console, results: Results, shown: list[Result], values: bool)
             console.print(line(row, STYLES.get(row[1], "yellow")), soft_wrap=True)
             for remark in wording.remarks(result) + (_numbers(results, result) if values else []):
                 console.print(Text(_indented(remark, console.width), "dim"), soft_wrap=True)
-            for label, items in derivations.grounds(result):
-                text = printable(f"{label}: {'; '.join(items)}")
-                console.print(Text(_indented(text, console.width), "dim"), soft_wrap=True)
+            for text in derivations.told(result, in_full=in_full):
+                console.print(Text(_indented(printable(text), console.width), "dim"), soft_wrap=True)
             if result.replay:
                 command = spelled_for(result.replay, console.encoding)
                 console.print(Text(f"      replay: {command}", "dim"), soft_wrap=True)
