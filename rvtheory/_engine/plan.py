@@ -78,11 +78,22 @@ def by_claim(cases: Iterable[Case]) -> dict[Claim, list[Case]]:
 
 
 def premises(scope: Scope, claims: Sequence[Claim], request: Request) -> list[Claim]:
-    """The further claims that the proofs of `claims` make of the replaced code. One instance runs alone."""
-    if not request.impl or (request.instance and not request.conform):
+    """The further claims to run: each step that replaced code enters, and a derivation's checks on the code.
+
+    One instance runs alone.
+    """
+    if request.instance and not request.conform:
         return []
-    steps, planned = scope.steps(claim for claim in claims if claim.holds), set(claims)
-    return [step for step in steps if step not in planned and step.subjects.keys() & request.impl.keys()]
+    steps = scope.steps(claim for claim in claims if claim.holds) if request.impl else []
+    entered = [step for step in steps if step.subjects.keys() & request.impl.keys()]
+    named = [step for claim in claims if claim.of is not None and not request.impl for step in claim.steps]
+    checks = [
+        check for step in named for check in ([step] if isinstance(step, Claim) else scope.targets(step))
+    ]
+    planned = set(claims)
+    return [
+        step for step in dict.fromkeys(entered + [c for c in checks if c.of is None]) if step not in planned
+    ]
 
 
 def for_steps(request: Request) -> Request:

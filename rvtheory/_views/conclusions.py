@@ -89,7 +89,7 @@ def _worth(results: Results) -> Iterator[str]:
     if passed := sum(
         claim_status(own) == 0 and not own[0].advisory for own in by_claim(results.steps).values()
     ):
-        yield f"This code met {passed} step{'s' * (passed > 1)} of the proof beyond the claims that you named."
+        yield f"This code met {passed} step{'s' * (passed > 1)} of the proof, beyond the claims named."
     for role, fates in (results._run.mistakes or {}).items():
         caught, differ, missed = (fates[fate] for fate in ("caught", "differ", "missed"))
         total = len(caught) + len(differ) + len(missed)

@@ -54,13 +54,6 @@ def fold(results: Results) -> tuple[list[Family], list[Result]]:
     return [_family(name, own) for name, own in families.items()], rows
 
 
-def is_notable_step(results: Results, step: Result) -> bool:
-    """Whether a step needs its own row: it is about replaced code, and did not pass."""
-    claim = results._claims.get(step.claim)
-    replaced = claim is not None and claim.subjects.keys() & (results._run.impl or {}).keys()
-    return bool(replaced) and step.verdict in (Verdict.REFUTED, Verdict.INCONCLUSIVE)
-
-
 def _differs(result: Result) -> bool:
     return result.advisory and result.verdict == Verdict.REFUTED
 

@@ -65,7 +65,11 @@ def show(
         brief = not (verbose or values) and len(results) > MOST_ROWS
         folded, rows = overview.fold(results) if brief else ([], list(results))
         _families(console, folded)
-        steps = [step for step in results.steps if verbose or overview.is_notable_step(results, step)]
+        steps = [
+            step
+            for step in results.steps
+            if verbose or step.verdict in (Verdict.REFUTED, Verdict.INCONCLUSIVE)
+        ]
         in_full = verbose or all("tree" in result.evidence for result in results)
         _rows(console, results, [*rows, *steps], values or len(results) <= 2, in_full)
         show_grids(console, results, STYLES)

@@ -23,6 +23,7 @@ _WORST_FIRST = ("refuted", "inconclusive", "supported", "proved", "vacuous", "in
 
 def statements(claim: Claim) -> dict[str, Any]:
     """What is checked. A lone returned number goes by what it measures, or by its function's name."""
+    claim = claim.of or claim
     if claim.bound is not None and str(claim.quantity) == VALUE:
         own = getattr(claim.function, "__name__", "")
         name = claim.measures or (own if own.isidentifier() else "quantity")
@@ -103,7 +104,7 @@ def remarks(result: Result) -> list[str]:
 def fitted(result: Result) -> str:
     """The smallest constant, where the result has one."""
     estimate, low, high = (result.values.get(f"smallest_constant{end}") for end in ("", "_lower", "_upper"))
-    if estimate is None:
+    if not estimate:  # at 0, the rest of the bound is enough
         return ""
     limits = f" [{numeral(low or 0)}, {numeral(math.inf if high is None else high)}]"
     return numeral(estimate) + limits * (low != high)

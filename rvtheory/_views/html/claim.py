@@ -104,6 +104,7 @@ def _labelled(label: str, relation: sp.Basic) -> Content:
 
 def formal(claim: Claim) -> Content:
     """What is checked, from the expressions that are evaluated. A long bound is defined beneath it."""
+    claim = claim.of or claim
     if claim.bound is not None and mathml.is_long(claim.bound):
         name = sp.Symbol("bound")
         short = claim.restate(name=claim.name, **{"bound" if claim.equals is None else "equals": name})
