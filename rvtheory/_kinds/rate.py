@@ -77,14 +77,14 @@ class Rate(Kind):
         median = claim.quantile == 0.5
         level = sp.Function("median" if median else f"quantile_{claim.quantile:g}")(claim.quantity)
         exponent = sp.Function("exponent")
-        allowed = sp.Add(exponent(claim.order), sp.Float(claim.margin), evaluate=False)
+        allowed = sp.Add(exponent(claim.order), sp.Float(_margin(claim)), evaluate=False)
         return {f"{name} from {sizes[0]:g} to {sizes[-1]:g}": sp.Le(exponent(level), allowed, evaluate=False)}
 
     def power(self, case: Case) -> str:
         (name, sizes), cases = _sizes(case.claim), _at_each_size(case)
         if reason := _broken(cases):
             return f"inapplicable: {reason}"
-        allowed, trials = _slope(sizes, _orders(cases)) + case.claim.margin, _looks(case, cases)[-1]
+        allowed, trials = _slope(sizes, _orders(cases)) + _margin(case.claim), _looks(case, cases)[-1]
         low, high = _ranks(trials, case.claim.quantile, case.options.alpha / len(sizes))
         return (
             f"detects an exponent in {name} above {allowed:.3g}; within {trials:,} trials a size, it places "
@@ -108,10 +108,12 @@ def _sizes(claim: Claim) -> tuple[str, list[Any]]:
         raise UsageError(f"{claim.name}: a rate needs order=, such as 1 / sympy.Symbol({str(name)!r})")
     if not (formula.is_number(claim.quantile) and 0 < claim.quantile < 1):
         raise UsageError(f"{claim.name}: quantile= must lie strictly between 0 and 1, got {claim.quantile!r}")
-    if not (formula.is_number(claim.margin) and 0 <= claim.margin < math.inf):
-        raise UsageError(f"{claim.name}: margin= must be a number, at least 0; got {claim.margin!r}")
     whole = all(size == int(size) for size in sizes)
     return str(name), sorted({int(size) if whole else float(size) for size in sizes})
+
+
+def _margin(claim: Claim) -> float:
+    return claim.margin or 0.0
 
 
 def _with_size(instance: Instance, name: str, size: float) -> Instance:
@@ -194,7 +196,7 @@ def _check(case: Case, bench: Bench) -> Result:
     if reason := _broken(cases):
         return case.result(Verdict.INAPPLICABLE, "monte-carlo", detail=reason)
     orders, looks = _orders(cases), _looks(case, cases)
-    allowed = _slope(sizes, orders) + claim.margin
+    allowed = _slope(sizes, orders) + _margin(claim)
     for trials in looks:
         tallies = [_draw(each, bench, trials, looks[-1]) for each in cases]
         ranked = [np.sort(np.concatenate(tally["parts"])[:trials]) for tally in tallies]
@@ -208,7 +210,7 @@ def _check(case: Case, bench: Bench) -> Result:
     estimates = np.quantile(ranked, claim.quantile, axis=1, method="inverted_cdf")
     estimate = _slope(sizes, estimates)
     values = {"estimate": estimate, "lower": lower, "upper": upper, "allowed": allowed, name: None}
-    values["exponent_order"] = allowed - claim.margin
+    values["exponent_order"] = allowed - _margin(claim)
     span = f"for {name} from {numeral(sizes[0])} to {numeral(sizes[-1])}"
     doubts = (why_dependent(c, bench, trial_of(c), t["early"]) for c, t in zip(cases, tallies, strict=True))
     if doubt := next(filter(None, doubts), None):
@@ -218,7 +220,9 @@ def _check(case: Case, bench: Bench) -> Result:
         detail = f"{span} the exponent is at least {lower:.3g}, where {allowed:.3g} is allowed"
     elif upper <= allowed:
         verdict = Verdict.SUPPORTED
-        detail = f"{span} the exponent is at most {upper:.3g}; {claim.order} has {allowed - claim.margin:.3g}"
+        detail = (
+            f"{span} the exponent is at most {upper:.3g}; {claim.order} has {allowed - _margin(claim):.3g}"
+        )
     elif not (estimates > 0).all():
         verdict = Verdict.INCONCLUSIVE
         detail = "the quantile is not positive at every size, so it has no exponent; raise quantile="

@@ -20,8 +20,8 @@ from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, generator, 
 from rvtheory._workers.bench import Bench
 from rvtheory._workers.pool import Parcel
 
-# So many samples are run a second time, in another order.
-REPEATS = 48
+# So many samples are run a second time, in another order; more where that is cheap.
+REPEATS, BATCHED_REPEATS = 64, 4096
 # Adding in another order changes a result by less than this share of the largest.
 ROUNDING = 1e-10
 
@@ -53,7 +53,7 @@ def tabulate(case: Case, bench: Bench, counts: list[tuple[int, ...]]) -> Outputs
     trials = [trial_at(case, rung) for rung in rungs]
     size = max(1, min(CHUNK_NUMBERS // trials[0].n, 4096 if trials[0].batched else 128))
     pieces = [np.array(counts[start : start + size]) for start in range(0, len(counts), size)]
-    stride = math.ceil(len(counts) * len(rungs) / REPEATS)
+    stride = math.ceil(len(counts) * len(rungs) / (BATCHED_REPEATS if trials[0].batched else REPEATS))
 
     def jobs() -> Iterator[tuple[Any, ...]]:
         for rung in range(len(rungs)):

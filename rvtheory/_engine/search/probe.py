@@ -1,11 +1,12 @@
 """A running guess at how near one candidate comes to breaking its claim. It is never a verdict."""
 
 import math
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from rvtheory._kinds.kind import kind_of
+from rvtheory._kinds.sampled import Sampled
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._sampling.enumeration import strata_of
@@ -28,7 +29,9 @@ class Probe:
     """The trials made so far on a case. A law with few likely samples is stratified."""
 
     def __init__(self, case: Case) -> None:
-        self.case, self.trial, self.bound = case, kind_of(case.claim).trial(case), fixed_bound(case)
+        self.kind = cast(Sampled, kind_of(case.claim))
+        self.trial = cast(Trial, self.kind.trial(case))
+        self.case, self.bound = case, fixed_bound(case)
         self.strata = _few_strata(case, self.trial)
         self.mass = np.ones(1) if self.strata is None else self.strata.mass / self.strata.mass.sum()
         self.counts, self.sums, self.squares, self.first = np.zeros((4, len(self.mass)))
@@ -43,7 +46,6 @@ class Probe:
         shares = np.sqrt(self.mass) / np.sqrt(self.mass).sum()
         counts = np.ceil(trials * shares).astype(int)
         stratum = np.repeat(np.arange(len(counts)), counts)
-        kind: Any = kind_of(self.case.claim)
         parts = []
         for part in np.array_split(
             stratum, min(len(stratum), 1 + len(stratum) * self.trial.cost // CHUNK_NUMBERS)
@@ -53,7 +55,7 @@ class Probe:
                 [outputs] = on_draws(self.trial, (chunk, len(part)))
             else:
                 outputs = on_rows(self.trial, chunk, self.strata[part].shuffled(rng))
-            terms, *limits = kind.as_mean(self.case, outputs)
+            terms, *limits = self.kind.as_mean(self.case, outputs)
             parts.append((terms, *measure(self.case, outputs, self.bound)))
         terms, quantity, bound = map(np.concatenate, zip(*parts, strict=True))
         terms = np.clip(terms, -1e100, 1e100)
@@ -65,7 +67,7 @@ class Probe:
         self.squares += np.bincount(stratum, centred**2)
         self.limits = (limits[0], limits[1])
         self.trials += len(stratum)
-        score = kind.score(self.case, quantity, bound, (self.mass / counts)[stratum])
+        score = self.kind.score(self.case, quantity, bound, (self.mass / counts)[stratum])
         self.guide += (min(score, 1.0) - self.guide) * len(stratum) / self.trials
 
     def _excess(self) -> tuple[float, float, float]:

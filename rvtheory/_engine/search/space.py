@@ -169,8 +169,8 @@ def _space(case: Case, any_law: bool) -> Space:
 
 def _point(case: Case, used: set[str], any_law: bool) -> tuple[int, ...] | None:
     """A claim that uses nothing of its law may have that law's constants built in, so it keeps its law."""
-    law, derived = case.recipe.instance.law, case.values.get(names.LAW)
-    if law is None or law is not derived or names.SAMPLE not in used:
+    law = case.recipe.instance.law
+    if law is None or law is not case.values[names.LAW] or names.SAMPLE not in used:
         return None
     with evaluating(case.title):
         point = np.shape(law.draw(np.random.default_rng(0), (1, 1)))[2:]
@@ -178,7 +178,7 @@ def _point(case: Case, used: set[str], any_law: bool) -> tuple[int, ...] | None:
 
 
 def _names_in(claim: Claim, expression: Any) -> set[str]:
-    return set() if expression is None else formula.names(formula.expand(expression, claim.where))
+    return set() if expression is None else set(formula.names(formula.expand(expression, claim.where)))
 
 
 def _names_used(claim: Claim) -> set[str]:

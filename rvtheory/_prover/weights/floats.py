@@ -51,7 +51,7 @@ class Landscape:
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
         self.atoms = np.array(statement.atoms, dtype=float)
-        self.squares = np.array(statement.ladder or [math.inf], dtype=float) ** 2
+        self.squares = np.array(list(map(float, statement.ladder)) or [math.inf]) ** 2
         self.outputs = {name: np.array(rows) for name, rows in statement.outputs.items()}
         counts = np.array(statement.counts)
         log_factorial = np.array([math.lgamma(k + 1) for k in range(statement.n + 1)])

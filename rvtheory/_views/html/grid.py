@@ -9,8 +9,10 @@ from rvtheory._views.html.tables import badge
 
 def grid_table(grid: Grid) -> Html:
     def cell(heading: str, result: Result | None) -> Html:
-        content = result and (badge(wording.verdict_text(result)), " ", tag("span.dim", measured(result)))
-        return tag("td.name", content, data_label=heading)
+        if result is None:
+            return tag("td")
+        verdict = badge(wording.verdict_text(result))
+        return tag("td.name", verdict, " ", tag("span.dim", measured(result)), data_label=heading)
 
     head = tag("tr", tag("th", ", ".join(grid.down)), (tag("th.name", heading) for heading in grid.columns))
     bodies = (
