@@ -251,6 +251,11 @@ FORGERIES = {
         [Fact(x, ">=")],
         [["monotone", x, number(0), 1, [], "==", "=="], *[EVIDENT] * 3],
     ),
+    "convex": (
+        Fact(x**2 - 1, ">="),
+        [Fact(x + 1, ">="), Fact(1 - x, ">=")],
+        [["concave", x, number(-1), number(1)], *[EVIDENT] * 5],
+    ),
     "no limit": (Fact(x, ">="), [], [["from_infinity", x, x, 1, [], ">=", ">="], *[EVIDENT] * 2]),
     "induction on reals": (
         Fact(Term("floor", x) - x, "=="),

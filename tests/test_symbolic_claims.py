@@ -15,6 +15,7 @@ x, a, b, n = sp.symbols("x a b n")
 p = sp.Symbol("p", positive=True)
 ODD, PRIME = sp.Symbol("j", odd=True), sp.Symbol("j", prime=True)
 PREBUILT = p > 0
+SOFT = sp.Piecewise((log(1 + x), x >= 0), (0, True))
 
 
 def loss(z):
@@ -56,6 +57,15 @@ CASES = {
     "an odd number is not 0": ("proved", lambda: ODD**2 >= 1, {}),
     "not every prime is small": ("refuted", lambda: PRIME < 8, {}),
     "one case or another": ("proved", lambda: sp.Or(x > 0, x < 1), {}),
+    "a piece that is not taken": ("proved", lambda: abs(x) >= SOFT, {}),
+    "an assumption in pieces": ("refuted", lambda: x > -1, {"assumptions": [SOFT >= 0]}),
+    "an undefined alternative": ("inconclusive", lambda: x > 0, {"assumptions": [(x < 0) | (log(x) > 0)]}),
+    "a definition under a sum": (
+        "proved",
+        lambda: sp.Sum(a, (b, 1, n)) <= 2 * sqrt(n),
+        {"where": {a: 1 / sqrt(b)}, "assumptions": [n >= 1]},
+    ),
+    "a pattern substituted": ("proved", lambda: (2 * x * a * b).subs(a * b, x) >= 0, {}),
     "nested deeply": ("inconclusive", lambda: reduce(lambda e, _: sp.sin(e), range(120), x) <= 1, {}),
 }
 

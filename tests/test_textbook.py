@@ -6,7 +6,7 @@ from sympy import E, Rational, atan, cosh, erfc, exp, log, pi, sqrt, tanh
 
 from rvtheory._base.translate import Translator
 from rvtheory._certificates import envelope
-from rvtheory._certificates.rules import start
+from rvtheory._certificates.tasks import start
 from rvtheory._certificates.terms import Rejected, read_fact, write_fact
 from rvtheory._prover import plans, search
 from rvtheory._prover.prove import prove

@@ -1,6 +1,5 @@
 """From sympy's trees to the checker's terms, by a plain walk: sympy evaluates nothing on the way."""
 
-import functools
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
@@ -12,8 +11,10 @@ from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from rvtheory._base.errors import UsageError
+from rvtheory._base.spellings import SAME, SPELLED, exp, flags, log, step
 from rvtheory._certificates.algebra import expand, is_whole, rational
-from rvtheory._certificates.points import shortest_decimal
+from rvtheory._certificates.context import Context
+from rvtheory._certificates.points import needs, shortest_decimal
 from rvtheory._certificates.terms import (
     INDEX,
     MAX_DEPTH,
@@ -24,49 +25,12 @@ from rvtheory._certificates.terms import (
     add,
     multiply,
     number,
+    rewrite,
     substitute,
     variable,
 )
 
-HALF, MAX_FACTORIAL = Fraction(1, 2), 1200
-_SAME = {sp.Add: "add", sp.Mul: "mul", sp.Pow: "pow", sp.Max: "max", sp.Min: "min", sp.Abs: "abs"}
-_SAME |= {f: f.__name__ for f in (sp.exp, sp.log, sp.sin, sp.cos, sp.atan, sp.erf, sp.floor, sp.ceiling)}
-_exp, _log, _step = (functools.partial(Term, op) for op in ("exp", "log", "step"))
-_SPELLED: dict[Any, Callable[..., Term]] = {
-    sp.sinh: lambda u: (_exp(u) - _exp(-u)) / 2,
-    sp.cosh: lambda u: (_exp(u) + _exp(-u)) / 2,
-    sp.tanh: lambda u: 1 - 2 / (_exp(2 * u) + 1),
-    sp.asinh: lambda u: _log(u + (u**2 + 1) ** HALF),
-    sp.acosh: lambda u: _log(u + (u**2 - 1) ** HALF),
-    sp.atanh: lambda u: (_log(1 + u) - _log(1 - u)) / 2,
-    sp.tan: lambda u: Term("sin", u) / Term("cos", u),
-    sp.cot: lambda u: Term("cos", u) / Term("sin", u),
-    sp.asin: lambda u: 2 * Term("atan", u / (1 + (1 - u**2) ** HALF)),
-    sp.acos: lambda u: PI / 2 - _SPELLED[sp.asin](u),
-    sp.erfc: lambda u: 1 - Term("erf", u),
-    sp.sign: lambda u: _step(u) - _step(-u),
-    sp.Heaviside: lambda u, at_zero: 1 - _step(-u) + at_zero * _step(u) * _step(-u),
-    sp.frac: lambda u: u - Term("floor", u),
-    sp.Mod: lambda u, v: u - v * Term("floor", u / v),
-    sp.UnevaluatedExpr: lambda u: u,
-}
-_FLAGS: dict[tuple[str, bool], Callable[[Term], Fact]] = {
-    ("positive", True): lambda u: Fact(u, ">"),
-    ("negative", True): lambda u: Fact(-u, ">"),
-    ("zero", True): lambda u: Fact(u, "=="),
-    ("negative", False): lambda u: Fact(u, ">="),
-    ("positive", False): lambda u: Fact(-u, ">="),
-    ("zero", False): lambda u: Fact(u, "!="),
-    ("nonnegative", False): lambda u: Fact(-u, ">"),
-    ("nonpositive", False): lambda u: Fact(u, ">"),
-    ("nonzero", False): lambda u: Fact(u, "=="),
-    ("integer", True): lambda u: Fact(u, "integer"),
-    ("integer", False): lambda u: Fact(u - Term("floor", u), ">"),
-    ("even", True): lambda u: Fact(u / 2, "integer"),
-    ("odd", True): lambda u: Fact((u - 1) / 2, "integer"),
-    ("rational", True): lambda u: Fact(u, "rational"),
-    ("prime", True): lambda u: Fact(u, "prime"),
-}
+MAX_FACTORIAL = 1200
 
 
 def exact(value: Any) -> Term:
@@ -80,32 +44,20 @@ def exact(value: Any) -> Term:
     return shortest_decimal(value)
 
 
-def flags(symbol: Any, term: Term) -> list[Fact]:
-    """All that a symbol's flags (positive=True, ...) say, as facts about the term that stands for it."""
-    known = symbol.assumptions0
-    if (
-        known.get("real") is False
-        or (known.get("complex") and not known.get("real"))
-        or not symbol.is_commutative
-    ):
-        raise Undecided(f"{symbol} is not a real number; use real symbols")
-    for flag, value in known.items():  # those that the table lacks must follow from those that it has
-        if (flag, value) not in _FLAGS and _implied(tuple(k for k in _FLAGS if k in known.items())).get(
-            flag
-        ) != value:
-            raise Undecided(f"the flag {flag}={value} of {symbol} is not handled")
-    facts: list[Fact] = []
-    stated: tuple[tuple[str, bool], ...] = ()
-    for flag, value in _FLAGS:
-        if known.get(flag) is value and _implied(stated).get(flag) is not value:
-            facts.append(_FLAGS[flag, value](term))
-            stated += ((flag, value),)
-    return facts
+def _total(term: Term) -> bool:
+    """Whether it is plainly defined everywhere."""
+    return all(Context(()).evident(need.fact) for need in needs(term))
 
 
-@functools.cache
-def _implied(stated: tuple[tuple[str, bool], ...]) -> dict[str, bool]:
-    return sp.Symbol("x", real=True, **dict(stated)).assumptions0
+def _only_if(met: Term, term: Term) -> Term:
+    """The term where `met` is 1. Where it is 0, the result is 0 whether or not the term is defined."""
+
+    def guard(node: Term) -> Term:
+        if node.op not in ("log", "pow") or _total(node):
+            return node
+        return Term(node.op, met * node.args[0] + (1 - met), *node.args[1:])
+
+    return met * rewrite(term, guard)
 
 
 class Translator:
@@ -113,11 +65,13 @@ class Translator:
 
     values: terms to put for names, such as an instance's values and the definitions in `where`.
     flagged: afterwards, the facts that the flags of the symbols met so far state.
+    indexed: afterwards, the names whose values were put inside a sum over one of their own variables.
     """
 
     def __init__(self, values: Mapping[str, Term] = {}) -> None:
         self.values = dict(values)
         self.flagged: dict[Fact, None] = {}
+        self.indexed: set[str] = set()
         self._dummies: dict[Any, str] = {}
         self._bound: dict[Any, Term] = {}
         self._depth = self._nodes = 0
@@ -142,7 +96,7 @@ class Translator:
             digits, _, power = str(node).partition("e")
             return number(Fraction(digits)) * number(10) ** int(power or 0)
         if node in (sp.E, sp.pi):
-            return PI if node == sp.pi else _exp(number(1))
+            return PI if node == sp.pi else exp(number(1))
         if isinstance(node, sp.Symbol):
             return self._symbol(node)
         if isinstance(node, AppliedUndef | sp.Indexed) and node.args:
@@ -156,25 +110,25 @@ class Translator:
             return self._entry(node.parent, self.term(node.i), self.term(node.j))
         if isinstance(node, sp.Trace) or (node.is_Matrix and node.shape == (1, 1)):
             matrix = node.arg if isinstance(node, sp.Trace) else node
-            return self._over(number(0), self.term(matrix.rows) - 1, lambda j: self._entry(matrix, j, j))
+            return self._over(number(0), self._count(matrix.rows) - 1, lambda j: self._entry(matrix, j, j))
         if isinstance(node, sp.Sum):
             return self._sum(node.function, node.limits)
         if isinstance(node, sp.Piecewise) and node.args[-1].cond == sp.true:
             result = self.term(node.args[-1].expr)
             for piece, condition in reversed(node.args[:-1]):
                 met = self._indicator(condition)
-                result = met * self.term(piece) + (1 - met) * result
+                result = _only_if(met, self.term(piece)) + _only_if(1 - met, result)
             return result
         if node.func is sp.log and len(node.args) == 2:
-            return _log(self.term(node.args[0])) / _log(self.term(node.args[1]))
+            return log(self.term(node.args[0])) / log(self.term(node.args[1]))
         if isinstance(node, sp.Product) and len(node.limits) == 1:
-            return _exp(self._sum(sp.log(node.function, evaluate=False), node.limits))
+            return exp(self._sum(sp.log(node.function, evaluate=False), node.limits))
         if node.func in (sp.factorial, sp.gamma, sp.binomial, sp.harmonic):
             return self._counting(node.func, *map(self.term, node.args))
-        if node.func in _SAME:
-            return Term(_SAME[node.func], *map(self.term, node.args))
-        if node.func in _SPELLED:
-            return _SPELLED[node.func](*map(self.term, node.args))
+        if node.func in SAME:
+            return Term(SAME[node.func], *map(self.term, node.args))
+        if node.func in SPELLED:
+            return SPELLED[node.func](*map(self.term, node.args))
         raise Undecided(f"the prover does not handle {node.func.__name__ if node.args else node}")
 
     def _counting(self, function: Any, n: Term, k: Term | None = None) -> Term:
@@ -189,7 +143,7 @@ class Translator:
     def _factorial(self, n: Term) -> Term:
         if (count := rational(expand(n))) in range(MAX_FACTORIAL):
             return math.factorial(int(count or 0)) + 0 * n  # keeps its poles
-        return _exp(self._over(number(1), n, _log))
+        return exp(self._over(number(1), n, log))
 
     def _symbol(self, symbol: Any) -> Term:
         if symbol in self._bound:
@@ -200,6 +154,12 @@ class Translator:
         if "#" in name or not name:
             raise Undecided(f"rename the symbol {name!r}")
         term = self.values.get(name) or variable(name)
+        if name in self.values and (inside := {variable(s.name): j for s, j in self._bound.items()}):
+            self.indexed |= {name} if any(index.name in term.names for index in inside) else set()
+            if name in self.indexed:
+                if flags(symbol, term):
+                    raise Undecided(f"{name} depends on the index of a sum; define it without flags")
+                return substitute(term, inside)
         self.flagged |= dict.fromkeys(flags(symbol, term))
         return term
 
@@ -215,7 +175,16 @@ class Translator:
             finally:
                 self._bound = outer
 
-        return self._over(self.term(low), self.term(high), summand)
+        return self._over(self._count(low), self._count(high), summand)
+
+    def _count(self, node: Any) -> Term:
+        """An end of a sum, or a length. A symbol there, give or take an integer, is an integer."""
+        term = self.term(node)
+        if len(term.names) == 1 and rational(expand(term - (n := variable(min(term.names))))) in range(
+            -9, 10
+        ):
+            self.flagged[Fact(n, "integer")] = None
+        return term
 
     def _over(self, low: Term, high: Term, summand: Callable[[Term], Term]) -> Term:
         if low == number(0) and high == number(1) - 1:  # a matrix has one row
@@ -250,7 +219,7 @@ class Translator:
         first, *rest = matrices
         if not rest:
             return self._entry(first, i, j)
-        last = self.term(first.cols) - 1
+        last = self._count(first.cols) - 1
         return self._over(number(0), last, lambda k: self._entry(first, i, k) * self._chain(rest, k, j))
 
     def facts(self, statement: Any) -> list[Fact]:
@@ -260,7 +229,9 @@ class Translator:
         if isinstance(statement, sp.And):
             return [fact for part in statement.args for fact in self.facts(part)]
         if isinstance(statement, sp.logic.boolalg.BooleanFunction):
-            return [Fact(self._indicator(statement), ">")]
+            if not _total(met := self._indicator(statement)):
+                raise Undecided(f"a part of {statement.func} may be undefined; state each case by itself")
+            return [Fact(met, ">")]
         if not isinstance(statement, sp.Rel):
             raise UsageError(f"{statement!r} is not a sympy relation; write sp.Eq(a, b), a <= b or a < b")
         left, op, right = statement.lhs, statement.rel_op, statement.rhs
@@ -289,8 +260,6 @@ class Translator:
         if isinstance(statement, sp.logic.boolalg.BooleanFunction):
             raise Undecided(f"the prover does not handle {statement.func}; state each case by itself")
         return multiply(
-            {">=": _step(u), ">": 1 - _step(-u), "==": _step(u) * _step(-u), "!=": 1 - _step(u) * _step(-u)}[
-                op
-            ]
+            {">=": step(u), ">": 1 - step(-u), "==": step(u) * step(-u), "!=": 1 - step(u) * step(-u)}[op]
             for u, op in self.facts(statement)
         )

@@ -65,8 +65,6 @@ def needs(term: Term, smooth: bool = False) -> tuple[Need, ...]:
             found.append(Need(Fact(high - low + 1, ">="), False))
             found += [need._replace(necessary=False) for need in needs(substitute(body, {INDEX: low}))]
             for need in needs(body):
-                if need.over and any("#" in end.names for end in need.over):
-                    raise Undecided("the range of a sum depends on the index of another")
                 if "#" in need.fact.term.names and not need.over:
                     found.append(Need(need.fact, False, (low, high)))
     return tuple(dict.fromkeys(found))

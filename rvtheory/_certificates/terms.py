@@ -56,6 +56,8 @@ class Term:
         inner = [arg.names for arg in args]
         if op == "sum":
             inner[0] -= {"#"}
+            if "#" in inner[1] | inner[2]:
+                raise Undecided("the range of a sum depends on the index of another")
         self.names: frozenset[str] = frozenset([name] if name else "#" if op == "index" else ()).union(*inner)
 
     def __hash__(self) -> int:

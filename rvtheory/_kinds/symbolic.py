@@ -123,6 +123,7 @@ def _statement(case: Case, relation: Any) -> tuple[list[Fact], list[Fact], dict[
         defined[symbol.name] = walk.term(symbol)  # this notes its flags
     assumptions = [fact for assumption in claim.assumptions.values() for fact in walk.facts(assumption)]
     goals = walk.facts(relation)
+    defined = {name: term for name, term in defined.items() if name not in walk.indexed}
     # sympy may have cancelled a defined symbol, and its poles with it.
     lost = [t for t in defined.values() if needs(t) and not any(t.key in goal.term.key for goal in goals)]
     return goals + [Fact(0 * term, "==") for term in lost], [*walk.flagged, *assumptions], defined

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Iterator
 
 from rvtheory._certificates.algebra import Monomial, Polynomial, expand, gather, is_zero, normal
@@ -154,6 +155,18 @@ def _away_from(
     )
 
 
+def concavity(scene: Scene) -> Iterator[Move]:
+    """Between two bounds of a variable in which the term is concave, it is enough to look at the ends."""
+    for x in scene.variables:
+        if is_smooth(scene.term, x) and any(base != x and x.name in base.names for base in scene.bases):
+            for ends in itertools.product(scene.ends(x, 1)[:1], scene.ends(x, -1)[:1]):
+                there = [substitute(scene.term, {x: end}) for end in ends]
+                if all(
+                    scene.values(term) and scene.may(term, scene.relation) for term in there
+                ) and scene.may(-slope_of(slope_of(scene.term, x), x)):
+                    yield 1, Plan("concave", (x, *ends))
+
+
 def inductions(scene: Scene) -> Iterator[Move]:
     totals = [node for node in scene.nodes if node.op == "sum"]
     powers = [node for node in scene.nodes if node.op == "exp"]
@@ -185,9 +198,16 @@ def _closed_forms(body: Term, low: Term, high: Term) -> Iterator[Term]:
     def at(term: Term, index: Term) -> Term:
         return substitute(term, {INDEX: index})
 
-    if "#" not in (ratio := normal(at(body, INDEX + 1) / body)).names and ratio != number(1):
-        yield (at(body, low) - at(body, high + 1)) / (1 - ratio)
     ((monomial, _),) = expand(body).items()
+    degree = dict(monomial).get(INDEX, 0)
+    geometric = normal(body * INDEX**-degree)
+    ratio = normal(at(geometric, INDEX + 1) / geometric)
+    if degree in range(4) and "#" not in ratio.names and ratio != number(1):
+        c: dict[int, Term] = {}  # of the polynomial P with ratio · P(k + 1) − P(k) = k ** degree
+        for j in range(int(degree), -1, -1):
+            c[j] = (int(j == degree) - ratio * add(math.comb(i, j) * c[i] for i in c)) / (ratio - 1)
+        partial = add(c[j] * INDEX**j for j in c) * geometric
+        yield at(partial, high + 1) - at(partial, low)
     if len(monomial) == 1 and (line := linear(monomial[0][0], INDEX)) and line[0].op == "number":
         ((base, r),) = monomial
         area = (Term("log", base) if r == -1 else base ** (r + 1) / (r + 1)) / line[0]

@@ -1,7 +1,8 @@
 """A claim's relations as its function wrote them, before sympy could simplify or decide them."""
 
+import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any
 
@@ -9,7 +10,7 @@ import sympy as sp
 
 MAX_CALLS = 300_000
 # These give the same value whether or not their input was evaluated. Others, such as `coeff`, may not.
-_HARMLESS = {"sqrt", "cbrt", "root", "symbols", "sympify", "subs", "xreplace", "diff", "expand", "wrapper"}
+_HARMLESS = {"sqrt", "cbrt", "root", "symbols", "sympify", "diff", "expand", "wrapper"}
 _HARMLESS |= {"binary_op_wrapper", "T", "transpose", "trace", "dot", "shape", "eye", "zeros", "ones"}
 
 
@@ -21,6 +22,18 @@ def _in_sympy(frame: FrameType | None) -> bool:
     return frame is not None and frame.f_globals.get("__name__", "").startswith("sympy.")
 
 
+def _harmless(frame: FrameType) -> bool:
+    """A substitution is harmless if it is for symbols: a larger pattern may not match an unevaluated tree."""
+    if frame.f_code.co_name not in ("subs", "xreplace"):
+        return frame.f_code.co_name in _HARMLESS or not frame.f_code.co_name[0].isalpha()
+    call = inspect.getargvalues(frame)
+    old = [*(call.locals[name] for name in call.args), *call.locals.get(call.varargs or "", ())][1]
+    pairs = (
+        old.items() if isinstance(old, Mapping) else old if isinstance(old, list | tuple) else [(old, None)]
+    )
+    return all(isinstance(pair[0], sp.Symbol | str) for pair in pairs)
+
+
 def as_written(build: Callable[[], Any]) -> Any:
     """What `build` returns with sympy's evaluation off. None if it does more than build expressions."""
     calls = 0
@@ -28,11 +41,7 @@ def as_written(build: Callable[[], Any]) -> Any:
     def watch(frame: FrameType, event: str, arg: Any) -> None:
         nonlocal calls
         calls += 1
-        name = frame.f_code.co_name
-        asked = (
-            name[0].isalpha() and name not in _HARMLESS and _in_sympy(frame) and not _in_sympy(frame.f_back)
-        )
-        if asked or calls > MAX_CALLS:
+        if calls > MAX_CALLS or (_in_sympy(frame) and not _in_sympy(frame.f_back) and not _harmless(frame)):
             raise _Abandoned
 
     tracer = sys.gettrace()

@@ -50,7 +50,7 @@ class Domain:
         """Samples at which the goal seems to fail."""
         term = normal(goal.term)
         failures = (sample for sample in draw(self.facts, 48) if fails(Fact(term, goal.relation), sample))
-        return self.exact(itertools.islice(failures, 12))
+        yield from self.exact(itertools.islice(failures, 12))
 
     def thorough(self, goal: Fact, suspects: Sequence[Sample]) -> Iterator[Point]:
         """Where the search for a proof failed, samples of the goal's negation, descents and far points."""

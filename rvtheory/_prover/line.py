@@ -10,10 +10,10 @@ from typing import NamedTuple, Protocol
 from rvtheory._certificates.algebra import expand, normal
 from rvtheory._certificates.intervals import enclose
 from rvtheory._certificates.points import sign
-from rvtheory._certificates.rules import Task
+from rvtheory._certificates.tasks import Task
 from rvtheory._certificates.terms import Fact, Term, Undecided, add, multiply, number, substitute
 from rvtheory._prover.algebraic import factored
-from rvtheory._prover.analytic import isolated
+from rvtheory._prover.analytic import isolated, logarithms
 from rvtheory._prover.plans import Plan, Scene, Steps, guarded, simplest
 from rvtheory._prover.polynomials import cancelled, coefficients, linear, slope_of, zeros
 
@@ -97,6 +97,9 @@ class Line(NamedTuple):
             )
         if self.cuts in (40, 36) and self.order > 7 and not all(ends.values()) and not x.name.startswith("~"):
             yield from self._changes(scene, ends)
+        if self.cuts in (38, 34) and not all(ends.values()):  # on a tail, an exponential may swamp the rest
+            again = functools.partial(self.search.deepen, most=0)
+            yield from (plan._replace(then=(again,)) for cost, plan in logarithms(scene) if cost == 0)
 
     def _changes(self, scene: Scene, ends: dict[int, Term | None]) -> Iterator[Plan]:
         """Bring an infinite end in to 0, by u = 1/x or u = exp(−x)."""

@@ -22,7 +22,7 @@ def moves_for(scene: Scene) -> Iterator[Move]:
         kinds += [analytic.contacts]
     else:
         kinds = [algebraic.whole_numbers, analytic.term_by_term, analytic.logarithms, algebraic.roots]
-        kinds += [analytic.inductions, analytic.estimates]
+        kinds += [analytic.inductions, analytic.estimates, analytic.concavity]
         kinds += [algebraic.about_bounds, algebraic.quadratics, algebraic.less_a_fact, analytic.exponentials]
         kinds += [analytic.contacts, analytic.case_splits]
     with contextlib.suppress(Undecided):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rvtheory._certificates.algebra import normal
 from rvtheory._certificates.context import Context
-from rvtheory._certificates.rules import Task
+from rvtheory._certificates.tasks import Task
 from rvtheory._certificates.terms import SIGNS, Fact, Signs, Term, Undecided, subterms, variable
 from rvtheory._prover.polynomials import bases, linear
 from rvtheory._prover.samples import Sample, fails, signs_seen, value

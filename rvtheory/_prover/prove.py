@@ -1,5 +1,6 @@
 """Proves or refutes a statement over the reals. Either way, the checker confirms a certificate first."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -7,7 +8,7 @@ from typing import Any, Literal
 from rvtheory._base.translate import Translator
 from rvtheory._certificates.envelope import seal
 from rvtheory._certificates.points import Point
-from rvtheory._certificates.rules import Task, start
+from rvtheory._certificates.tasks import Task, start
 from rvtheory._certificates.terms import SIGNS, Fact, Undecided, Undefined, write_fact, write_term
 from rvtheory._certificates.text import show, show_fact
 from rvtheory._prover.counterexamples import Domain
@@ -18,6 +19,7 @@ __all__ = ["Proof", "decide", "find_proof", "prove"]
 
 _METHODS = {
     "monotone": "monotonicity",
+    "concave": "concavity",
     "from_infinity": "a limit",
     "induction": "induction",
     "termwise": "comparing summands",
@@ -70,7 +72,7 @@ def _decide(goals: Sequence[Fact], assumptions: Sequence[Fact]) -> Proof:
         return Proof("unknown", "found no point that meets the assumptions; they may contradict each other")
     proofs, gaps = list[Any](), list[Any]()
     for position, goal in enumerate(goals):
-        point = domain.refuting(goal, domain.plain(goal) if goal.term.names else [inside])
+        point = domain.refuting(goal, itertools.chain([inside], domain.plain(goal)))
         if point is None:
             found = _steps(search := Search(BUDGET // 4), goal, assumptions)
             if isinstance(found, str):

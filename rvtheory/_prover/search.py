@@ -11,9 +11,10 @@ from typing import Any
 
 from rvtheory._certificates.algebra import expand
 from rvtheory._certificates.context import Context
-from rvtheory._certificates.rules import RULES, Task
+from rvtheory._certificates.rules import RULES
+from rvtheory._certificates.tasks import Task
 from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided, write_fact, write_term
-from rvtheory._prover import analytic
+from rvtheory._prover import algebraic, analytic
 from rvtheory._prover.line import Line
 from rvtheory._prover.linear import linear_combination
 from rvtheory._prover.moves import PAUSE, moves_for
@@ -204,6 +205,10 @@ class Search:
         if not _on_a_line(scene):
             return None
         plans = [plan for cost, plan in guarded(analytic.logarithms(scene)) if cost == 0]
+        if all(node.op in ("var", "add", "mul", "pow") for node in scene.nodes):
+            plans += [
+                plan for cost, plan in guarded(algebraic.roots(scene)) if cost == 0 and plan.args[2] == "2"
+            ]
         for plan in plans[:1]:
             if proof := self.follow(plan, scene.task, 0):
                 return proof
