@@ -99,7 +99,7 @@ class Attempt:
             read |= formula.names(formula.expand(case.claim.quantity, case.claim.where))
             read |= {symbol.name for symbol in case.claim.where}
             for name in read & outputs.keys():
-                if not isinstance(outputs[name], Rational) or isinstance(outputs[name], bool):
+                if not (isinstance(outputs[name], Rational) and formula.is_number(outputs[name])):
                     outputs[name] = returns.numbers(outputs[name], name)[()]
             tolerance = outputs.get(names.TOLERANCE, 0)
             if formula.read(tolerance) is None or tolerance == math.inf:

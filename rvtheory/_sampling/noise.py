@@ -33,13 +33,14 @@ def estimates(
     where a small number is absorbed by a large one.
     """
     size = size_of(dict(inputs))
-    for direction in (1, -1):
+    # A step may happen to be a whole number of ulps, and so hide the noise. Each line has steps of its own.
+    for line, direction in enumerate((1, -1, 1)):
         for scale in (None, *dict.fromkeys([size, 1.0])):
-            nearby = (_moved(dict(inputs), direction * t, scale, np.random.default_rng(0)) for t in STEPS)
+            nearby = (_moved(dict(inputs), direction * t, scale, np.random.default_rng(line)) for t in STEPS)
             found = np.array([function(moved) for moved in nearby], dtype=float)
-            noise = float(np.abs(np.diff(found, ORDER)).max()) / 2
+            noise = float(np.abs(np.diff(found, ORDER)).max())
             # A small input that was moved far brings errors of its own, which are no sign of absorption.
-            if np.isfinite(noise) and (scale is None or noise > 1e-7 * np.abs(found).max()):
+            if np.isfinite(noise) and (scale is None or noise > 1e-8 * np.abs(found).max()):
                 yield noise
 
 
@@ -50,6 +51,6 @@ def _moved(value: Any, steps: int, scale: float | None, rng: np.random.Generator
         return type(value)(_moved(item, steps, scale, rng) for item in value)
     if size_of(value) < 0:
         return copy.copy(value) if isinstance(value, np.ndarray) else value
-    unit = value * 2.0**-36 if scale is None else np.copysign(8 * ULP * scale, value)
+    unit = value * 2.0**-36 if scale is None else np.copysign(128 * ULP * scale, value)
     moved = value + steps * rng.uniform(1, 2, np.shape(value)) * unit
     return moved if isinstance(value, np.ndarray | np.generic) else float(moved)

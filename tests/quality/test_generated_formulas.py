@@ -66,6 +66,10 @@ def inequality_as_assumption(rng):
     }
 
 
+def huber(v):
+    return v**2 if v < 1 else 2 * v - 1
+
+
 UNARY = [
     (lambda e: sp.log(1 + e), lambda v: mp.log(1 + v)),
     (lambda e: sp.exp(-e), lambda v: mp.exp(-v)),
@@ -76,7 +80,7 @@ UNARY = [
     (lambda e: sp.log(sp.gamma(2 + e)), lambda v: mp.loggamma(2 + v)),
     (
         lambda e: sp.Piecewise((e**2, sp.Lt(e, 1, evaluate=False)), (2 * e - 1, True), evaluate=False),
-        lambda v: v**2 if v < 1 else 2 * v - 1,
+        huber,
     ),
     (lambda e: 1 / e, lambda v: 1 / v),
     (sp.sqrt, mp.sqrt),
@@ -94,6 +98,8 @@ def positive_formula(rng, values, depth):
     while True:
         parts = [positive_formula(rng, values, depth - 1) for _ in range(rng.choice([1, 1, 2]))]
         write, work_out = rng.choice(UNARY if len(parts) == 1 else BINARY)
+        if any(expression.has(sp.Piecewise) for expression, _ in parts) and work_out is huber:
+            continue  # sympy cannot build a condition on a function by cases
         if 1e-30 < (value := work_out(*(value for _, value in parts))) < 1e30:
             with sp.evaluate(False):
                 return write(*(expression for expression, _ in parts)), value

@@ -21,6 +21,7 @@ class Definition(NamedTuple):
 
 # A float here is an infinity or NaN.
 Reading = Fraction | float | Definition
+_NOT_NUMBERS = (bool, np.timedelta64)  # though both pass for integers
 
 
 class Rounded(float):
@@ -36,7 +37,9 @@ class RoundedScalar(np.float64):
 
 
 def is_number(value: Any) -> bool:
-    return type(value) in (int, float) or (isinstance(value, numbers.Real) and not isinstance(value, bool))
+    return type(value) in (int, float) or (
+        isinstance(value, numbers.Real) and not isinstance(value, _NOT_NUMBERS)
+    )
 
 
 def read(value: Any) -> Reading | None:
@@ -48,7 +51,11 @@ def read(value: Any) -> Reading | None:
     if isinstance(value, sp.Float):
         return read(float(value)) if sp.Float(float(value)) == value else Fraction(str(value))
     if isinstance(value, numbers.Rational):
-        return None if isinstance(value, bool) else Fraction(int(value.numerator), int(value.denominator))
+        return (
+            None
+            if isinstance(value, _NOT_NUMBERS)
+            else Fraction(int(value.numerator), int(value.denominator))
+        )
     if isinstance(value, sp.Expr):
         return None if value.free_symbols else Definition(value, ())
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype.kind in "iuf":
