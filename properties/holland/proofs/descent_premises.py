@@ -24,7 +24,8 @@ def projection(
 
 def _observe(sgd: rv.Subject, z: Any, **options: Any) -> tuple[Any, Any]:
     """The rows in the order of their use, and the iterates w₀, …, w_b whose average was returned."""
-    points, rows = [], []
+    points: list[Any] = []
+    rows: list[Any] = []
 
     def gradient(w: Any, row: Any) -> Any:
         points.extend(np.array(w, dtype=float).reshape(-1, z.shape[1] - 1))
