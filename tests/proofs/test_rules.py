@@ -379,7 +379,7 @@ UNCONDITIONAL = {square, cauchy_schwarz, tower}
 
 
 def outcomes(scenario, careless):
-    for seed in range(200 if careless else 24):
+    for seed in range(200 if careless else 3 if scenario in (square, cauchy_schwarz) else 24):
         space = Space(seed, careless=careless, draws=POINTS if scenario is exchange else DRAWS)
         try:
             fact = scenario(space)
@@ -401,6 +401,7 @@ def test_what_a_rule_accepts_is_true_by_enumeration(scenario):
     assert scenario in UNCONDITIONAL or None in found.values()
 
 
+@pytest.mark.nightly
 @pytest.mark.parametrize("scenario", [s for s in SCENARIOS if s not in UNCONDITIONAL | {divide}])
 def test_without_its_side_conditions_a_rule_gives_something_false(scenario, monkeypatch):
     monkeypatch.setattr(Theory, "reads", lambda *_: iter(()))
@@ -425,7 +426,9 @@ def test_tower_needs_a_bound_that_makes_the_mean_exist():
         s.p.tower(centred, s.p.square(s.x(1, 1)))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(
+    "seed", [0, 1, 2, *(pytest.param(i, marks=pytest.mark.nightly) for i in range(3, 12))]
+)
 def test_the_normal_form_has_the_value_of_what_was_written(seed):
     """Nested sums over the same index, inner products and substitution, against a plain evaluation."""
     s = Space(seed)

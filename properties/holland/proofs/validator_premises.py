@@ -86,7 +86,7 @@ def envelope(valid: rv.Subject, seed: int, size: int, level: float) -> None:
     for residuals in _residuals(valid, seed, size, level):
         low, high = -_numeric(ceiling)(-residuals).mean(), _numeric(ceiling)(residuals).mean()
         assert low <= ROOM and high >= -ROOM, (
-            f"the estimate is a root: for any ψ in the envelope its mean score is in [{low:.4g}, {high:.4g}]"
+            f"no ψ in the envelope has the estimate as a root: the mean score is in [{low:.4g}, {high:.4g}]"
         )
     _at_scale_zero(valid, seed, size, level)
 
@@ -101,5 +101,5 @@ def root(valid: rv.Subject, psi: str, seed: int, size: int, level: float) -> Non
     f, knee = SHAPES[psi]
     for residuals in _residuals(valid, seed, size, level):
         mean = np.sign(residuals) @ _numeric(f)(np.minimum(np.abs(residuals), float(knee))) / size
-        assert abs(mean) <= ROOM, f"the estimate is a root: its mean score is {mean:.4g}"
+        assert abs(mean) <= ROOM, f"the estimate is not a root: the mean score is {mean:.4g}"
     _at_scale_zero(valid, seed, size, level)
