@@ -13,5 +13,5 @@ def slack_against_n(figure: Any, results: list[rv.Result]) -> None:
     axes.loglog(sizes, [run["worst"] for run in runs], ":", label="the worst point of W")
     axes.loglog(sizes, [run["bound"] for run in runs], "o-", label="the bound")
     axes.loglog(sizes, [run["slack"] * run["bound"] for run in runs], "s-", label="observed, at its level")
-    axes.set(xlabel="n", ylabel="excess risk", title="Slack against the sample size")
+    axes.set(xlabel="n", ylabel="excess risk", title="The bound and the observed risk, against n")
     axes.legend()

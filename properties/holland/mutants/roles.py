@@ -52,8 +52,8 @@ def _mistake(role: str, name: str, function: Callable[..., Any], claims: str) ->
 
 
 _CHOICE = (
-    "lemma2 lemma2.regret lemma2.selection theorem1.stalled",
-    "premises.choice premises.validator theorem1.stalled",
+    "lemma2 lemma2.regret lemma2.selection premises.selection theorem1.stalled",
+    "premises.choice premises.validator premises.split theorem1.stalled",
 )
 _SCORES = "lemma2.selection lemma2.validation"
 # name: (the mistake, the guarantees that catch it in the role `boost`, and those in the role `algorithm`).
@@ -63,8 +63,8 @@ _BOOSTERS: dict[str, tuple[Change, str, str]] = {
     "picks the first candidate": (_picks(lambda scores: np.zeros(scores.shape[:-1], int)), *_CHOICE),
     "has one block": (
         lambda k, **given: boost(**given, k=1),
-        "lemma2 lemma2.blocks lemma2.good-candidate lemma2.regret",
-        "premises.blocks",
+        "lemma2 lemma2.blocks lemma2.good-candidate lemma2.regret premises.selection",
+        "premises.blocks premises.split",
     ),
     "validates by the mean": (
         lambda valid, **given: boost(**given, valid=lambda x: x.mean(axis=-1)),
@@ -73,10 +73,14 @@ _BOOSTERS: dict[str, tuple[Change, str, str]] = {
     ),
     "validates on its training data": (
         lambda **given: boost(**given | {"holdout": given["train"]}),
-        _SCORES,
-        "premises.held-out",
+        f"{_SCORES} premises.selection",
+        "premises.held-out premises.split",
     ),
-    "drops half its rows": (_half_the_rows, "lemma2.blocks", "premises.blocks"),
+    "drops half its rows": (
+        _half_the_rows,
+        "lemma2.blocks premises.selection",
+        "premises.blocks premises.split",
+    ),
 }
 _VALUES = "sgd.identity sgd.known"
 # The same for the role `sgd`.
@@ -86,13 +90,13 @@ _LEARNERS: dict[str, tuple[Change, str, str]] = {
     "skips every other row": (
         lambda z, **given: sgd(z[..., ::2, :], **given),
         f"sgd {_VALUES}",
-        "premises.blocks",
+        "premises.blocks premises.split",
     ),
     "projects only its output": (lambda domain, **given: domain.project(sgd(domain=None, **given)), "", ""),
 }
 
 MISTAKES = [
-    _mistake("valid", "runs at 6δ", _at_another_level, "algorithm2"),
+    _mistake("valid", "runs at 6δ", _at_another_level, "algorithm2 premises.envelope"),
     _mistake("algorithm", "validates at δ, not δ₀", partial(rv_sgd, valid=_at_another_level), "procedure"),
 ]
 for name, (change, alone, within) in _BOOSTERS.items():
@@ -102,6 +106,6 @@ for name, (change, alone, within) in _BOOSTERS.items():
     ]
 for name, (change, alone, within) in _LEARNERS.items():
     MISTAKES += [
-        _mistake("sgd", name, _sgd(change), f"sgd.steps sgd.recursion {alone}"),
+        _mistake("sgd", name, _sgd(change), f"sgd.steps sgd.recursion premises.descent {alone}"),
         _mistake("algorithm", name, partial(rv_sgd, learner=_sgd(change)), f"procedure {within}"),
     ]
