@@ -43,6 +43,13 @@ def strided(train, holdout, learn, losses, valid, k, rng):
     return Selection(candidates[scores.argmin()], scores.argmin(), candidates, scores)
 
 
+def last_block_takes_the_rest(train, holdout, learn, losses, valid, k, rng):
+    blocks = np.split(train, len(train) // k * np.arange(1, k))
+    candidates = np.array([learn(block, rng) for block in blocks])
+    scores = valid(losses(candidates, holdout))
+    return Selection(candidates[scores.argmin()], scores.argmin(), candidates, scores)
+
+
 def backwards(z, w0, loss, domain, delta, sigma, smoothness, sigma_g, learner, valid):
     options = {
         "sigma": sigma,
@@ -55,6 +62,7 @@ def backwards(z, w0, loss, domain, delta, sigma, smoothness, sigma_g, learner, v
 
 
 def narrowest(x, sigma, delta):
+    assert sigma > 0
     return catoni(x, sigma=sigma, delta=delta, psi="narrowest")
 
 
@@ -70,6 +78,7 @@ def run(premise, **impl):
             for code in (plain, shuffled, own_gradient_in_single_precision, looks_first)
         ),
         ("selection", "boost", strided),
+        ("selection", "boost", last_block_takes_the_rest),
         ("split", "algorithm", backwards),
         ("envelope", "valid", narrowest),
     ],

@@ -69,7 +69,9 @@ def proof(p: rv.Derivation) -> Any:
     excess = risk.excess(candidate(j))
     learns = p.assume("the learner's guarantee", excess <= error(j) / level, over=block[j], probability=level)
     sized = p.assume(
-        "a block has ⌊n/k⌋ or ⌈n/k⌉ rows", error(j) <= sp.Max(epsilon, epsilon_longer), checked_by=selection
+        "a block has ⌊n/k⌋ rows or more, and more than ⌈n/k⌉ do no harm",
+        error(j) <= sp.Max(epsilon, epsilon_longer),
+        checked_by=selection,
     )
     good = p.show(excess <= sp.E * epsilon, learns.at(level=1 / sp.E) + sp.E * sized)
     good.called("A candidate is within e·ε, except with probability 1/e")

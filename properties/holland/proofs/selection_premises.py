@@ -43,15 +43,13 @@ class Observer:
         self.settings.append(settings)
         return losses.mean(axis=-1)
 
-    def check(self, chosen: Any, blocks: int, sizes: tuple[int, float], held: int) -> None:
+    def check(self, chosen: Any, blocks: int, size: int, held: int) -> None:
         assert len(self.blocks) == blocks, f"k candidates: there are {len(self.blocks)}, not {blocks}"
         trained: set[int] = set()
         for j, block in enumerate(self.blocks):
             fresh = set(block) - trained
             assert len(fresh) == len(block), f"blocks are apart: block {j + 1} has a row that was used before"
-            assert sizes[0] <= len(block) <= sizes[1], (
-                f"the size of a block: block {j + 1} has {len(block)} rows"
-            )
+            assert len(block) >= size, f"the size of a block: block {j + 1} has {len(block)} rows"
             trained |= fresh
         assert len(set(self.luck)) == blocks, "candidates are independent: two learners had one random stream"
         for j, rows in enumerate(self.held):
@@ -68,7 +66,7 @@ class Observer:
 @rv.for_all(
     name="holland.premises.selection",
     source="Holland (2021), Lemma 2, as its proof uses it",
-    note="Which rows go to which block is free, and spare rows may be left out.",
+    note="Which rows go to which block is free, and spare rows may go anywhere or be left out.",
     subjects={"boost": BOOST},
     instances=[rv.Instance("numbered-rows", blocks=st.integers(1, 7), spare=st.integers(0, 30))],
     examples=20,
@@ -80,7 +78,7 @@ def selection(boost: rv.Subject, blocks: int, spare: int, rng: Any) -> None:
     chosen = select(
         boost, train, holdout, learn=seen.learn, losses=SQUARE.table, valid=seen.valid, k=blocks, rng=rng
     )
-    seen.check(chosen.w, blocks, (n // blocks, math.ceil(n / blocks)), n)
+    seen.check(chosen.w, blocks, n // blocks, n)
 
 
 _PROBLEM = {"sigma": 3.0, "smoothness": 0.4, "sigma_g": 0.7}
@@ -114,7 +112,7 @@ def split(algorithm: rv.Subject, half: int, level: float, rng: Any) -> None:
     """Algorithm 1 trains k candidates at Theorem 1's step, and picks one by the held-out half, at δ₀."""
     seen, chosen = _run(algorithm, 2 * half, level, rng)
     blocks = int(SCHEDULE[k].subs(SCHEDULE).subs(delta, level))
-    seen.check(chosen, blocks, (half // blocks, math.inf), half)
+    seen.check(chosen, blocks, half // blocks, half)
     wanted = {
         "step": 1 / (_PROBLEM["smoothness"] + _PROBLEM["sigma_g"] * math.sqrt(half / blocks)),  # Δ = 1
         "delta": float(SCHEDULE[delta0].subs(delta, level)),

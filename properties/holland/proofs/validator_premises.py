@@ -65,6 +65,8 @@ def _residuals(valid: rv.Subject, seed: int, size: int, level: float) -> Iterato
 
 
 def _at_scale_zero(valid: rv.Subject, seed: int, size: int, level: float) -> None:
+    if valid.replaced:  # Algorithm 2 asks for σ > 0, so other code is never given 0
+        return
     x = np.full(size, float(seed % 19 - 9))
     estimate = score(valid, x, sigma=0.0, delta=level, rng=np.random.default_rng(seed))
     assert inside(np.sum, x, estimate, x[0]) >= -1e-12, f"at σ = 0 a sample of {x[0]:g}s gave {estimate:g}"
