@@ -12,7 +12,7 @@ import numpy as np
 import rvtheory as rv
 from benchmarks import leave_one_out as refits
 from benchmarks import peers
-from benchmarks.measure import Row, best, quadratic, ratio
+from benchmarks.measure import Row, best, ratio
 from rvtheory import algorithms
 from rvtheory.algorithms import SQUARE, Ball
 from rvtheory.properties.holland.problems.quadratic import Quadratic
@@ -33,7 +33,7 @@ def regression(
 
 
 def trials() -> Iterator[Row]:
-    """The peer runs a twentieth of the trials, and its time is scaled."""
+    """The peer runs a twentieth of the trials and the NumPy backend a quarter; their times are scaled."""
     count, n, d, rng = 20_000, 2000, 8, np.random.default_rng(0)
     k, delta0 = algorithms.schedule(0.05)
     known = Quadratic(d, "lognormal", radius=5 * math.sqrt(2), offset=0.5).problem()
@@ -50,16 +50,16 @@ def trials() -> Iterator[Row]:
             normals(stream, out=np.empty((100, n, d + 1)))
 
     settings = {"n": n, "d": d, "noise": "lognormal"}
-    check = functools.partial(rv.run, "theorem1", instance="noisy-quadratic", settings=settings, store=None)
+    [claim] = (claim for claim in rv.claims("theorem1") if claim.name == "holland.theorem1")
+    check = functools.partial(rv.run, claim, instance="noisy-quadratic", settings=settings, store=None)
     for name in BACKENDS:
         check(trials=1, backend=name)  # imports and compiles
-    checks = (functools.partial(check, trials=count, backend=name) for name in BACKENDS)
+    scales, targets = {"numpy": 4, "numba": 1}, {"numpy": 7, "numba": 25}
+    checks = (functools.partial(check, trials=count // scales[name], backend=name) for name in BACKENDS)
     against, *ours = best(peer, *checks, repeats=2)
-    for name, cost, target in zip(BACKENDS, ours, (7, 25), strict=False):
-        yield ratio(f"20,000 trials of Theorem 1, n = 2,000, d = 8: {name}", 20 * against, cost, target)
-        yield ratio(
-            "the same as a command, start-up included", 20 * against, quadratic(count, backend=name).cpu
-        )
+    for name, cost in zip(BACKENDS, ours, strict=True):
+        work = f"20,000 trials of Theorem 1, n = 2,000, d = 8: {name}"
+        yield ratio(work, 20 * against, scales[name] * cost, targets[name])
     if "numba" in BACKENDS:
         from rvtheory.properties._normals import standard_normal
 
