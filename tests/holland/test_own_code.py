@@ -108,6 +108,10 @@ WRONG = {
 }
 
 
+PROBES = [f"holland.premises.{name}" for name in ("blocks", "choice", "held-out", "validator")]
+PROBES += ["holland.procedure"]
+
+
 def refuted(*claims, **impl):
     results = rv.run(*claims, impl=impl, store=None)
     assert all(r.verdict in ("supported", "refuted", "inapplicable") for r in results)
@@ -116,14 +120,14 @@ def refuted(*claims, **impl):
 
 @pytest.mark.parametrize("name", RIGHT)
 def test_what_the_paper_leaves_free_passes(name):
-    results = rv.run("holland.premises", "holland.procedure", impl={"algorithm": RIGHT[name]}, store=None)
+    results = rv.run(*PROBES, impl={"algorithm": RIGHT[name]}, store=None)
     assert [r.verdict for r in results] == ["supported"] * 5
 
 
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_algorithm_is_told_its_premise_and_its_difference(name):
     code, premise, difference = WRONG[name]
-    found = refuted("holland.premises", "holland.procedure", algorithm=code)
+    found = refuted(*PROBES, algorithm=code)
     assert found.pop("procedure").startswith(difference)
     assert premise in found if premise else not found
 
@@ -142,9 +146,7 @@ def test_a_wrong_algorithm_is_told_its_premise_and_its_difference(name):
     ],
 )
 def test_another_algorithm_breaks_no_premise(name):
-    assert refuted("holland.premises", "holland.procedure", algorithm=getattr(baselines, name)).keys() == {
-        "procedure"
-    }
+    assert refuted(*PROBES, algorithm=getattr(baselines, name)).keys() == {"procedure"}
 
 
 @pytest.mark.parametrize(
