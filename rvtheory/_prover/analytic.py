@@ -37,7 +37,10 @@ def logarithms(scene: Scene) -> Iterator[Move]:
             if scene.may(one, ">") and scene.may(others, ">"):
                 left, right = (one, others)[::side]
                 plain = len(expand(scene.term)) == 2 or steepness(growth)[0]
-                yield int(not plain), Plan("compare", (left, right, "log"))
+                yield (
+                    2 if any(b.op == "log" for b in scene.bases) else int(not plain),
+                    Plan("compare", (left, right, "log")),
+                )
                 if len(groups) == 2 or steepness(growth)[0]:
                     return
             elif side > 0 and scene.guess(others) >= {-1, 1}:
@@ -190,7 +193,11 @@ def estimates(scene: Scene) -> Iterator[Move]:
             for bound in _closed_forms(*total.args):
                 gap, rest = normal(side * (total - bound)), normal(parts[0] * bound + parts[1])
                 lemmas = [Fact(rest, scene.relation), Fact(gap, ">="), Fact(side * parts[0], ">=")]
-                if expand(rest) and scene.values(gap) and all(scene.may(*lemma) for lemma in lemmas):
+                if (
+                    not is_zero(expand(rest))
+                    and scene.values(gap)
+                    and all(scene.may(*lemma) for lemma in lemmas)
+                ):
                     yield 1, by_form(rest + side * parts[0] * gap, lemmas)
 
 

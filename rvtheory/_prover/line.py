@@ -105,6 +105,8 @@ class Line(NamedTuple):
         """Bring an infinite end in to 0, by u = 1/x or u = exp(−x)."""
         x, u, side = self.x, scene.fresh(), 1 if ends[1] else -1
         if any(node.op == "exp" and node.args[0] == x for node in scene.nodes):
+            if not any(ends.values()):  # whichever of exp(x) and exp(−x) it is written in
+                side = 1 if Term("exp", x) ** -1 in scene.nodes else -1
             new, meaning = -side * Term("log", u), Term("exp", -side * x)
         elif not any(node.op in ("exp", "sin", "cos") for node in scene.nodes) and scene.may(side * x, ">"):
             new, meaning = side / u, side / x

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from rvtheory._certificates.terms import Undecided
 from rvtheory._prover import algebraic, analytic
 from rvtheory._prover.plans import Move, Plan, Scene, guarded
+from rvtheory._prover.polynomials import bases, linear
 
 # Moves that may need a factor or a denominator that factoring takes away.
 _BESIDE_FACTORS = (algebraic.less_a_fact, analytic.contacts, analytic.inductions, analytic.estimates)
-PAUSE = Plan("", ())  # no move after this one costs less than it does
+PAUSE = Plan("", ())  # the moves after it wait for a search at least as deep as its cost
 
 
 def moves_for(scene: Scene) -> Iterator[Move]:
@@ -25,6 +26,15 @@ def moves_for(scene: Scene) -> Iterator[Move]:
         kinds += [analytic.inductions, analytic.estimates, analytic.concavity]
         kinds += [algebraic.about_bounds, algebraic.quadratics, algebraic.less_a_fact, analytic.exponentials]
         kinds += [analytic.contacts, analytic.case_splits]
+    totals = [base for base in scene.bases if base.op == "sum" and "call" not in base.key]
+    summed = scene.relation != "!=" and bool(totals) and all(linear(scene.term, total) for total in totals)
+    if summed:  # rearranging would only bury the sum, so it is dealt with first
+        assumed = any(total in bases(fact.term) for total in totals for fact in scene.facts)
+        first = [algebraic.less_a_fact] if assumed else [analytic.inductions, analytic.estimates]
+        for kind in (analytic.term_by_term, *first):
+            yield from ((cost - (assumed and cost > 0), plan) for cost, plan in guarded(kind(scene)))
+            kinds = [other for other in kinds if other is not kind]
+        yield 3, PAUSE
     with contextlib.suppress(Undecided):
         if plan := algebraic.factored(scene):
             if any(base.op == "add" and "exp" in base.key for base in scene.bases):

@@ -76,7 +76,8 @@ class Scene:
     def may(self, term: Term, relation: str = ">=") -> bool:
         """Whether no sample speaks against it."""
         self.work += len(term.key)
-        fact = Fact(term, relation)
+        # A sum has no enclosure to tell rounding from failure, so what cancels has to cancel beforehand.
+        fact = Fact(normal(term) if "sum(" in term.key else term, relation)
         return not any(fails(fact, sample) for sample in self.samples)
 
     def values(self, term: Term) -> list[float]:
