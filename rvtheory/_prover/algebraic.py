@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rvtheory._certificates.algebra import content, expand, gather, normal, product, scaled
 from rvtheory._certificates.context import primitive
 from rvtheory._certificates.laws import LAWS
-from rvtheory._certificates.terms import POSITIVE, Fact, Term, add, multiply, number
+from rvtheory._certificates.terms import POSITIVE, SIGNS, Fact, Term, add, multiply, number
 from rvtheory._prover.plans import Move, Plan, Scene, by_form
 from rvtheory._prover.polynomials import bases, coefficients, factors, unit_power
 
@@ -107,7 +107,11 @@ def _combined(scene: Scene, parts: list[tuple[Term, Term]], sources: list[Known]
     for strict in choices[:2]:
         signs = [Fact(c, ">" if j == strict else ">=") for j, (c, _) in enumerate(parts)]
         if scene.task.goal not in signs:
-            yield by_form(form, [*lemmas, *(f for f in signs if not scene.context.evident(f))], laws)
+            yield by_form(
+                form,
+                [*lemmas, *(f for f in signs if not scene.context.signs(f.term) <= SIGNS[f.relation])],
+                laws,
+            )
 
 
 class _Bound(NamedTuple):

@@ -32,7 +32,7 @@ def moves_for(scene: Scene) -> Iterator[Move]:
         assumed = any(total in bases(fact.term) for total in totals for fact in scene.facts)
         first = [algebraic.less_a_fact] if assumed else [analytic.inductions, analytic.estimates]
         for kind in (analytic.term_by_term, *first):
-            yield from ((cost - (assumed and cost > 0), plan) for cost, plan in guarded(kind(scene)))
+            yield from guarded(kind(scene))
             kinds = [other for other in kinds if other is not kind]
         yield 3, PAUSE
     with contextlib.suppress(Undecided):
