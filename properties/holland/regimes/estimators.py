@@ -110,7 +110,7 @@ def _with_scale(r: Regime, rng: Rng) -> Arguments:
 
 
 def _with_outliers(r: Regime, rng: Rng) -> Arguments:
-    arguments = _with_level(r, rng) | {"sigma": r.unit}
+    arguments: Arguments = _with_level(r, rng) | {"sigma": r.unit}
     arguments["x"][..., 5::17] *= 1e30
     return arguments
 

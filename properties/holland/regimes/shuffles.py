@@ -44,11 +44,12 @@ def _orders(n: int, samples: int, passes: int) -> dict[str, Any]:
         return 0 * w
 
     z = np.tile(np.arange(n, dtype=float)[:, None], (samples, 1, 1))
-    algorithms.sgd(z, **_counting(z) | {"loss": Loss(COUNTING.value, gradient)}, passes=passes)
+    options: Arguments = _counting(z) | {"loss": Loss(COUNTING.value, gradient)}
+    algorithms.sgd(z, **options, passes=passes)
     orders = np.reshape(seen, (passes, n, samples)).mT
     return {
         "the rows of each pass": np.sort(orders),
-        "the count of orders": len({*map(bytes, np.vstack(orders))}),
+        "the count of orders": len({*map(bytes, orders.reshape(-1, n))}),
     }
 
 
