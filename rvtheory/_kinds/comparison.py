@@ -22,6 +22,7 @@ from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
 from rvtheory._sampling.outcomes import outcomes
 from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.remains import why_only_remains
 from rvtheory._sampling.trials import evaluating, joined
 from rvtheory._workers.bench import Bench
 
@@ -77,11 +78,12 @@ def _check(case: Case, bench: Bench) -> Result:
         return {
             "parts": [*tally["parts"], batch.outputs],
             "failures": tally["failures"] + int(found.exceeds.sum()),
+            "wary": tally["wary"] + int(found.wary.sum()),
             "computed": tally["computed"] + int(found.as_computed.sum()),
             "forgiven": max(tally["forgiven"], found.forgiven),
         }
 
-    trial, start = trial_of(case), {"parts": [], "failures": 0, "computed": 0, "forgiven": 0.0}
+    trial, start = trial_of(case), {"parts": [], "failures": 0, "wary": 0, "computed": 0, "forgiven": 0.0}
     tally = accumulate(case, bench, trial, total, start, add)
     with evaluating(case.title):
         records = joined(tally["parts"])
@@ -113,6 +115,10 @@ def _check(case: Case, bench: Bench) -> Result:
     detail = "median {median:.4g} (between {median_lower:.4g} and {median_upper:.4g})".format_map(values)
     notes = []
     if doubt := why_dependent(case, bench, trial, tally["early"]):
+        verdict, detail = Verdict.INCONCLUSIVE, doubt
+    elif test.below(failures, total, allowed) and not test.below(tally["wary"], total, allowed):
+        verdict, detail = Verdict.INCONCLUSIVE, rounding.doubt(tally["forgiven"])
+    elif test.above(failures, total, allowed) and (doubt := why_only_remains(case, bench, trial)):
         verdict, detail = Verdict.INCONCLUSIVE, doubt
     elif decided(total):
         verdict = Verdict.REFUTED if failures > allowed * total else Verdict.SUPPORTED

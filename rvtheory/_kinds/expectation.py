@@ -1,6 +1,7 @@
 """The claim that an expectation is at most a bound, or equals a value."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from rvtheory._sampling.fit import fit, unspecified_detail
 from rvtheory._sampling.means import Spread
 from rvtheory._sampling.measure import Floats, measure
 from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.remains import why_only_remains
 from rvtheory._sampling.trials import Outputs
 from rvtheory._workers.bench import Bench
 
@@ -65,7 +67,10 @@ class Expectation(Sampled):
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
         trial = trial_of(case)
-        return [_result(case, find_average(case, bench, trial, spread_of(case), budget(case, trial)))]
+        found = find_average(case, bench, trial, spread_of(case), budget(case, trial))
+        if found.refuted() and not found.doubt:
+            found = replace(found, doubt=why_only_remains(case, bench, trial))
+        return [_result(case, found)]
 
     def statements(self, claim: Claim) -> dict[str, Any]:
         mean = sp.Function("E")(claim.quantity)

@@ -1,6 +1,7 @@
 """The claim that a failure is rare: enumerate the likeliest samples, and sample the rest."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -23,6 +24,7 @@ from rvtheory._sampling.importance import find_weighted, weight_cap
 from rvtheory._sampling.measure import fixed_bound
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.proposal import is_weighted, proposed
+from rvtheory._sampling.remains import why_only_remains
 from rvtheory._sampling.split import split_strata
 from rvtheory._sampling.strata import log_sum
 from rvtheory._sampling.tail import Tail
@@ -87,7 +89,10 @@ class HighProbability(FailureRate):
         if every_law.applies(case):
             return [every_law.check(case, bench)]
         trial, find = trial_of(case), find_weighted if is_weighted(case) else find_chance
-        return [_result(case, find(case, bench, trial, limit_of(case), budget(case, trial)))]
+        found = find(case, bench, trial, limit_of(case), budget(case, trial))
+        if found.tail.refuted() and not (found.doubt or case.claim.strict or found.tail.limit.at_least):
+            found = replace(found, doubt=why_only_remains(case, bench, trial))
+        return [_result(case, found)]
 
     def trial(self, case: Case) -> Trial | None:
         return None if every_law.applies(case) else proposed(case, trial_of(case))
@@ -159,6 +164,8 @@ def _judge(case: Case, found: Finding, values: dict[str, Any]) -> tuple[Verdict,
         return Verdict.VACUOUS, unspecified_detail(case, values)
     if found.doubt is not None:
         return Verdict.INCONCLUSIVE, found.doubt
+    if _side(tail) not in (None, _side(found.wary)):
+        return Verdict.INCONCLUSIVE, rounding.doubt(found.forgiven)
     if tail.refuted():
         return Verdict.REFUTED, _refutation(tail)
     if tail.supported():
@@ -176,6 +183,10 @@ def _judge(case: Case, found: Finding, values: dict[str, Any]) -> tuple[Verdict,
     return Verdict.INCONCLUSIVE, undecided(values, needed, tail.limit.margin)
 
 
+def _side(tail: Tail) -> Verdict | None:
+    return Verdict.REFUTED if tail.refuted() else Verdict.SUPPORTED if tail.supported() else None
+
+
 def _refutation(tail: Tail) -> str:
     """In terms of the side that shows the difference."""
     limit, (low, high) = tail.limit, tail.rare_limits()
@@ -191,11 +202,7 @@ def _refutation(tail: Tail) -> str:
 
 def _rounding_notes(found: Finding, values: dict[str, Any]) -> list[str]:
     """Say so if the numbers as computed would not have given the verdict."""
-    tail, computed = found.tail, found.as_computed
-    if (computed.refuted(), computed.supported() and not computed.refuted()) == (
-        tail.refuted(),
-        not tail.refuted(),
-    ):
+    if _side(found.as_computed) == _side(found.tail):
         return []
     # A probability that ties with its limit is computed no better than to its last digit.
     return [

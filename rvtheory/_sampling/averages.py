@@ -14,7 +14,7 @@ from rvtheory._base.errors import Failed
 from rvtheory._base.options import FALSE_SUPPORT
 from rvtheory._model.case import Case
 from rvtheory._sampling import rounding
-from rvtheory._sampling.confidence import trials_needed
+from rvtheory._sampling.confidence import GROUPS, trials_needed
 from rvtheory._sampling.enumeration import (
     ERROR_SHARES,
     Enumerated,
@@ -38,6 +38,8 @@ Interval = tuple[float, float]
 # The trials on which a constant is fitted, or a mean estimated that has no limits.
 FIT_TRIALS = 20_000
 ESTIMATE_TRIALS = 1024
+# A stated variance is tried on this many before a verdict rests on it.
+VARIANCE_TRIALS = 4096
 # The rounding error of a mean is measured on this many of its trials.
 MEASURED = 32
 DECLINED = "a subject gave no answer on some trial; return the number that such a trial should count as"
@@ -107,7 +109,8 @@ def find_average(case: Case, bench: Bench, trial: Trial, spread: Spread, budget:
     try:
         return _enumerated(case, bench, trial, spread, enumerate_samples(case, bench, trial, strata, inspect))
     except NotRepeatable as error:
-        return replace(_sampled(case, bench, trial, spread, budget, inspect, ERROR_SHARES), notes=error.notes)
+        found = _sampled(case, bench, trial, spread, budget, inspect, ERROR_SHARES)
+        return replace(found, notes=[*error.notes, *found.notes])
 
 
 def _hold_to_range(bench: Bench, spread: Spread, batch: Batch) -> None:
@@ -141,13 +144,15 @@ def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: E
     error = float(mass_rounding(trial.law, trial.n, found.log_mass + unit) @ np.abs(terms))
     centre = mean if limits[0] == limits[1] else sum(limits)
     average = Average(allowed_values(case, unit), margin, centre, limits, limits, error, unit, True, size)
-    if average.refuted() and not unit and average.excess <= rounding.CLOSE * rounding.scale(trial, quantity):
+    scale = rounding.scale(trial, quantity)
+    if average.refuted() and not unit and average.excess <= rounding.CLOSE * scale:
         # The samples that add most to the mean stand for all.
         top = np.sort(np.argsort(-np.abs(terms), kind="stable")[:MEASURED])
         rows = in_chunks(trial, len(top), iter(found.rows(top)))
         each = _measured_rounding(case, bench, trial, len(top), np.abs(quantity[top]), rows)
         share = np.abs(terms[top]).sum() / np.abs(terms).sum() if terms.any() else 1
         average = replace(average, rounding=error + float(np.exp(found.log_mass[top]) @ each) / share)
+    average = replace(average, doubt=None if unit else _rounding_doubt(case, average, scale))
     if not (average.refuted() or average.supported()):
         doubt = "the quantity is infinite on some sample, which may be an overflow; return it in a safer form"
         average = replace(average, doubt=doubt)
@@ -188,7 +193,7 @@ def _sampled(
             spread.centre(tally),
             (spread.interval(tally, e, sides, scale) for e in (alpha, beta)),
         )
-        error = rounding.SAFETY * rounding.relative_error(tally["trials"]) * abs(centre)
+        error = rounding.SAFETY * rounding.relative_error(tally["trials"] // GROUPS) * abs(centre)
         return Average(start.allowed, start.margin, centre, *intervals, error, trials=tally["trials"])  # type: ignore[call-arg,misc]
 
     def decided(tally: Tally, scale: float = 1) -> bool:
@@ -198,6 +203,8 @@ def _sampled(
     def settled(tally: Tally) -> bool:
         if tally["doubt"] or case.options.trials is not None or case.unspecified:
             return bool(tally["doubt"])
+        if spread.by_variance and tally["trials"] < VARIANCE_TRIALS:
+            return False
         # With only a least value it can never be supported, so it goes on only while it looks false.
         hopeless = (
             spread.end == spread.low
@@ -217,17 +224,29 @@ def _sampled(
             f"the quantity's variance is at least {least:.4g}, not {spread.variance:.4g}; correct variance="
         )
     size = rounding.scale(trial, np.concatenate(tally["early"]), tally["size_of_x"])
+    varies = np.ptp(np.concatenate(tally["early"])) > 2 * rounding.SAFETY * average.rounding
+    if average.supported() and average.room() < 0 and varies:  # the sums lose what single values still show
+        doubt = doubt or rounding.doubt(-average.room())
     if average.refuted() and average.excess <= rounding.CLOSE * size:
         each = _measured_rounding(case, bench, trial, MEASURED, np.full(MEASURED, average.excess), None)
         average = replace(average, rounding=average.rounding + float(each.mean()))
     needed = None if decided(tally) else trials_needed(lambda n: decided(tally, n / tally["trials"]))
-    return replace(average, needed=needed, doubt=doubt)
+    notes = [f"assumes that the variance is at most {spread.variance:.4g}"] if spread.by_variance else []
+    return replace(average, needed=needed, notes=notes, doubt=doubt or _rounding_doubt(case, average, size))
+
+
+def _rounding_doubt(case: Case, average: Average, size: float) -> str | None:
+    """Support that needs more rounding than is plausible is withheld."""
+    gap = max(average.excess, -average.room())
+    if not average.supported() or gap <= 0 or rounding.is_plausible(case, gap, size):
+        return None
+    return rounding.doubt(gap)
 
 
 def _measured_rounding(case: Case, bench: Bench, trial: Trial, total: int, gaps: Floats, rows: Any) -> Floats:
     def add(tally: Tally, batch: Batch) -> Tally:
         trials = np.arange(batch.chunk.size)
-        each = rounding.allowance(batch, trials, gaps[tally["trials"] + trials])
+        each = rounding.allowance(batch, trials, gaps[tally["trials"] + trials], 0)[0]
         return {"each": np.concatenate([tally["each"], each])}
 
     tally = accumulate(case, bench, trial, total, {"each": np.zeros(0)}, add, stage="rounding", rows=rows)

@@ -38,9 +38,10 @@ BRIEF_NUMBERS = 1e7
 
 @dataclass(frozen=True)
 class Finding:
-    """The evidence on a chance. `as_computed` is the same with nothing allowed for rounding."""
+    """The evidence on a chance. `wary` and `as_computed` allow for less rounding, as in `Outcomes`."""
 
     tail: Tail
+    wary: Tail
     as_computed: Tail
     forgiven: float = 0.0  # the largest difference from the bound that was put down to rounding
     failures: int = 0
@@ -52,12 +53,12 @@ class Finding:
 
     @property
     def decided(self) -> bool:
-        return self.tail.refuted() or self.tail.supported()
+        return all(tail.refuted() or tail.supported() for tail in (self.tail, self.wary))
 
 
 def nothing_yet(case: Case, limit: Limit, error_shares: int = 1) -> Finding:
     tail = Tail(limit, case.options.alpha / error_shares, FALSE_SUPPORT / error_shares)
-    return Finding(tail, tail)
+    return Finding(tail, tail, tail)
 
 
 def find_chance(case: Case, bench: Bench, trial: Trial, limit: Limit, budget: int) -> Finding:
@@ -96,15 +97,16 @@ def _enumerate(
 def _from_enumeration(trial: Trial, start: Finding, listed: Enumerated, rest: Strata) -> Finding:
     limit = start.tail.limit
     masses = {"log_mass": listed.log_mass, "log_rest": log_sum(rest.log_mass), "log_unseen": rest.log_dropped}
-    tail, computed = (
+    tail, wary, computed = (
         replace(start.tail, shares=shares(listed.quantity, listed.bound, over), **masses)  # type: ignore[arg-type]
-        for over in (listed.exceeds, listed.as_computed)
+        for over in (listed.exceeds, listed.wary, listed.as_computed)
     )
     rounding = mass_rounding(trial.law, trial.n, limit.log_rare) if limit.log_rare > -math.inf else 0
     failed, declined = listed.exceeds != limit.at_least, int(np.isnan(listed.quantity).sum())
     shown = failed.any() and trial.n <= LONGEST_SHOWN
     return Finding(
         replace(tail, rounding=float(rounding)),
+        replace(wary, rounding=float(rounding)),
         computed,
         listed.forgiven,
         int(failed.sum()),
@@ -122,20 +124,29 @@ def sample(
     def add(tally: Tally, batch: Batch) -> Tally:
         found = outcomes(batch)
         counts = histogram(shares(batch.quantity, batch.bound, found.exceeds))
-        computed = (
-            histogram(shares(batch.quantity, batch.bound, found.as_computed)) if found.forgiven else counts
+        wary, computed = (
+            histogram(shares(batch.quantity, batch.bound, over)) if found.forgiven else counts
+            for over in (found.wary, found.as_computed)
         )
         return {
             "counts": tally["counts"] + counts,
+            "wary": tally["wary"] + wary,
             "computed": tally["computed"] + computed,
             "forgiven": max(tally["forgiven"], found.forgiven),
             "declined": tally["declined"] + int(np.isnan(batch.quantity).sum()),
             "first": tally["first"] or place_of(batch, found.exceeds != limit.at_least),
         }
 
+    def so_far(tally: Tally) -> Finding:
+        return replace(
+            known,
+            tail=replace(known.tail, counts=tally["counts"]),
+            wary=replace(known.wary, counts=tally["wary"]),
+            as_computed=replace(known.as_computed, counts=tally["computed"]),
+        )
+
     def settled(tally: Tally) -> bool:
-        now = replace(known, tail=replace(known.tail, counts=tally["counts"]))
-        return case.options.trials is None and not case.unspecified and now.decided
+        return case.options.trials is None and not case.unspecified and so_far(tally).decided
 
     if case.unspecified:
         budget = min(budget, math.ceil(FIT_FAILURES * limit.relative(0)))
@@ -146,17 +157,15 @@ def sample(
         among.draw(generator(trial.key, index).spawn(1)[0], size)
         for index, size in zip(itertools.count(), chunks(total, trial.cost))
     )
-    start = {"counts": empty, "computed": empty, "forgiven": known.forgiven, "first": None}
+    start = {"counts": empty, "wary": empty, "computed": empty, "forgiven": known.forgiven, "first": None}
     start["declined"] = known.values.get("declined", 0)
     tally = accumulate(
         case, bench, trial, total, start, add, settled, "rest" if among else DRAWS, rows or None
     )
-    tail = replace(known.tail, counts=tally["counts"])
+    tail = so_far(tally).tail
     drawn = partial(failing_input, case, bench, trial, tally["first"])
     return replace(
-        known,
-        tail=tail,
-        as_computed=replace(known.as_computed, counts=tally["computed"]),
+        so_far(tally),
         forgiven=tally["forgiven"],
         failures=known.failures + int(tail.trials - tail.seen() if limit.at_least else tail.seen()),
         failing_input=known.failing_input if known.failures else drawn,

@@ -13,9 +13,9 @@ from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats
-from rvtheory._sampling.outcomes import Flags, exceeds, outcomes
+from rvtheory._sampling.outcomes import exceeds, outcomes
 from rvtheory._sampling.prepare import is_ours
-from rvtheory._sampling.rounding import is_rounding
+from rvtheory._sampling.rounding import Flags, is_rounding
 from rvtheory._sampling.strata import Rows, Strata, normalised, stratify
 from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
 from rvtheory._workers.bench import Bench
@@ -48,6 +48,7 @@ class Enumerated:
     quantity: Floats
     bound: Floats
     exceeds: Flags
+    wary: Flags
     as_computed: Flags
     forgiven: float
 
@@ -89,13 +90,13 @@ def enumerate_samples(
         inspect(batch)
         # An expectation holds no single trial to its bound.
         found = outcomes(batch, case.claim.probability is not None)
-        part = [np.array(batch.quantity), np.array(batch.bound), found.exceeds, found.as_computed]
+        part = [np.array(batch.quantity), np.array(batch.bound), found.exceeds, found.wary, found.as_computed]
         return {"parts": [*tally["parts"], part], "forgiven": max(tally["forgiven"], found.forgiven)}
 
     start, rows = {"parts": [], "forgiven": 0.0}, in_chunks(trial, total, strata.samples(ordered))
     tally = accumulate(case, bench, trial, total, start, add, stage=f"enumerate {total}", rows=rows)
-    quantity, bound, over, computed = map(np.concatenate, zip(*tally["parts"], strict=True))
-    return Enumerated(strata, ordered, log_mass, quantity, bound, over, computed, tally["forgiven"])
+    quantity, bound, over, wary, computed = map(np.concatenate, zip(*tally["parts"], strict=True))
+    return Enumerated(strata, ordered, log_mass, quantity, bound, over, wary, computed, tally["forgiven"])
 
 
 def confirm(

@@ -27,7 +27,7 @@ PLAIN_TRIALS = 1024
 LEAST_TRIALS = 4096
 # With no ceiling, weights are cut off at this multiple of the limit.
 CUT = 100
-_START = {"hits": 0, "sum": 0.0, "cut": 0.0, "heaviest": 0.0, "forgiven": 0.0, "first": None}
+_START = {"hits": 0, "sum": 0.0, "cut": 0.0, "heaviest": 0.0, "forgiven": 0.0, "unclear": 0, "first": None}
 _SLACK = 1 + 1e-9  # a ceiling that is attained is passed by rounding
 
 
@@ -73,6 +73,7 @@ def _add(cap: float, tally: Tally, batch: Batch) -> Tally:
         "cut": tally["cut"] + float(np.minimum(hit, cap).sum() / cap),
         "heaviest": max(tally["heaviest"], float(hit.max(initial=0))),
         "forgiven": max(tally["forgiven"], found.forgiven),
+        "unclear": tally["unclear"] + int((found.wary != found.exceeds).sum()),
         "first": tally["first"] or place_of(batch, found.exceeds != (batch.case.claim.at_least is not None)),
     }
 
@@ -102,9 +103,11 @@ def _weigh(
     total, stage = case.options.trials or budget, "cut weights" if lacking else "weights"
     tally = accumulate(case, bench, trial, total, _START, partial(_add, cap), settled, stage)
     tail, at_least = tail_of(tally), start.tail.limit.at_least
-    found = Finding(tail, tail, weighted=True, values={"estimate": tally["sum"] / tally["trials"]})
+    found = Finding(tail, tail, tail, weighted=True, values={"estimate": tally["sum"] / tally["trials"]})
     doubt, notes = why_dependent(case, bench, trial, tally["early"]), []
-    if not found.decided and (lacking or not tally["sum"]):
+    if tally["unclear"]:
+        doubt = doubt or rounding.doubt(tally["forgiven"])
+    elif not found.decided and (lacking or not tally["sum"]):
         cause = lacking or "no trial was in the event, so nothing bears weight_ceiling out"
         doubt = doubt or f"the probability has no upper limit, because {cause}; mend that, or the proposal"
     elif found.decided and tail.refuted() == at_least:

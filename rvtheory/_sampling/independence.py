@@ -28,6 +28,8 @@ def why_dependent(case: Case, bench: Bench, trial: Trial, early: list[Floats]) -
     own = not trial.asks & {names.SAMPLE, names.RNG}
     if _repeats(early) or (own and _frozen(early)):
         sign = "they repeat themselves; draw every random number from rng, and do not reseed it"
+    elif own and _is_one_draw(early):
+        sign = "they all give one value; draw every random number from rng, or use for_all if there is none"
     elif _clusters(early):
         sign = (
             "their outcomes depend on their place in the run; keep no state between calls or across a batch"
@@ -53,6 +55,12 @@ def _frozen(early: list[Floats]) -> bool:
     """The mark of a generator that every call reseeds: the values are all alike, but for a chunk's first."""
     later = np.concatenate([chunk[1:] for chunk in early]).tolist()
     return len(later) > 16 and len(set(later)) == 1 and later[0] != early[0][0] and not later[0].is_integer()
+
+
+def _is_one_draw(early: list[Floats]) -> bool:
+    """The mark of a generator made anew from a fixed seed: a single value, which fills all its digits."""
+    values = np.concatenate(early)
+    return len(values) > 16 and bool((values == values[0]).all()) and float(f"{values[0]:.12g}") != values[0]
 
 
 def _clusters(early: list[Floats]) -> bool:

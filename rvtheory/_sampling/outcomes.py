@@ -4,21 +4,22 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rvtheory._model.claim import Claim
 from rvtheory._sampling.loops import Batch
 from rvtheory._sampling.measure import Floats
-from rvtheory._sampling.rounding import is_rounding
-
-Flags = NDArray[np.bool_]
+from rvtheory._sampling.rounding import Flags, ties
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """For each trial, whether it exceeds its bound: with rounding error allowed for, and as computed."""
+    """For each trial, whether it exceeds its bound: with rounding error allowed for, and as computed.
+
+    `wary` allows only for what is clearly rounding. A verdict stands if it holds that way too.
+    """
 
     exceeds: Flags
+    wary: Flags
     as_computed: Flags
     forgiven: float  # the largest difference that was put down to rounding
 
@@ -35,8 +36,8 @@ def outcomes(batch: Batch, among: Flags | bool = True) -> Outcomes:
     computed = exceeds(claim, batch.quantity, batch.bound)
     with np.errstate(all="ignore"):
         gap = np.where(among, (batch.quantity - batch.bound) * (-1 if claim.strict else 1), 0)
-    tied = is_rounding(batch, gap, batch.bound)
-    return Outcomes(computed ^ tied, computed, float(gap[tied].max(initial=0)))
+    tied, clear = ties(batch, gap, batch.bound)
+    return Outcomes(computed ^ tied, computed ^ clear, computed, float(gap[tied].max(initial=0)))
 
 
 def shares(quantity: Floats, bound: Floats, over: Flags) -> Floats:

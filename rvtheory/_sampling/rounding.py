@@ -13,15 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rvtheory._base.errors import Failed, UsageError
+from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
+from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.loops import Batch
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
-from rvtheory._sampling.pieces import Chunk, largest, run, tapped
+from rvtheory._sampling.pieces import Chunk, largest, run, samples, tapped
 from rvtheory._sampling.trials import Outputs, Trial
 
+Flags = NDArray[np.bool_]
+
 EPSILON = sys.float_info.epsilon
-# A difference above this share of the largest number in sight is never put down to rounding.
+# A difference above this share of the largest number in sight is real; one above the next share may be.
 CLOSE = 1e-8
+ORDINARY = 1e-12
 # The allowance is this many times the measured spread.
 SAFETY = 4
 # Each round moves the inputs up and then down, by this many times `relative_error`.
@@ -40,42 +45,73 @@ def note(gap: float) -> str:
     return f"this verdict counts a difference of {gap:.2g} as rounding error"
 
 
-def is_rounding(batch: Batch, gap: Floats, level: Any) -> NDArray[np.bool_]:
+def doubt(gap: float) -> str:
+    return (
+        f"it hangs on a difference of {gap:.2g}, which may be rounding error or real; put the error that "
+        "is allowed in the bound, or centre and scale the numbers"
+    )
+
+
+def is_rounding(batch: Batch, gap: Floats, level: Any) -> Flags:
     """Where a quantity that is `gap` away from `level` may equal it but for rounding. Not where gap <= 0."""
+    return ties(batch, gap, level)[0]
+
+
+def ties(batch: Batch, gap: Floats, level: Any) -> tuple[Flags, Flags]:
+    """Where the `gap` may be rounding error, and where nothing suggests that it is anything else."""
     if not (off := (gap > 0) & (gap < math.inf)).any():
-        return off
-    level = np.abs(np.broadcast_to(level, gap.shape))
-    equal = off & (gap <= SAFETY * relative_error(batch.trial.n) * level)
+        return off, off
+    level, unit = np.abs(np.broadcast_to(level, gap.shape)), relative_error(batch.trial.n)
+    possible, clear = off & (gap <= SAFETY * unit * level), off & (gap <= unit / SAFETY * level)
     size = scale(batch.trial, batch.quantity, batch.size_of_x)
-    close = np.flatnonzero(off & ~equal & (gap <= CLOSE * np.maximum(size, level)))
+    close = np.flatnonzero(off & ~clear & (gap <= CLOSE * np.maximum(size, level)))
     if len(close):
         _, first, twin = np.unique(
             [gap[close], batch.quantity[close]], axis=1, return_index=True, return_inverse=True
         )
-        equal[close] = gap[close] <= allowance(batch, close[first], gap[close[first]])[twin.ravel()]
-    return equal
+        most, sure = allowance(batch, close[first], gap[close[first]], level[close[first]])
+        possible[close] |= gap[close] <= most[twin.ravel()]
+        clear[close] = gap[close] <= sure[twin.ravel()]
+    return possible, clear & is_plausible(batch.case, gap, np.maximum(size, level))
+
+
+def is_plausible(case: Case, gap: Any, size: Any) -> Any:
+    """Whether ordinary arithmetic on numbers of this `size` loses so much, and the claim may allow it.
+
+    Whole numbers are exact in a double. A bound that is as small as the error says what error is allowed.
+    """
+    with np.errstate(invalid="ignore"):
+        whole, share = (gap % 1 == 0) & (size < 2**53), gap / size
+    stated = abs(fixed_bound(case) or math.inf)
+    ordinary = share <= ORDINARY * np.maximum(1, size / 100)  # large numbers may have been squared
+    return ordinary & ~whole & (gap <= stated / 1000)
 
 
 def scale(trial: Trial, quantity: Floats, size_of_x: float = 0) -> float:
-    """The size of the numbers that went in."""
+    """The size of the numbers that went in, or that usually come out."""
+    return max(_size_of_inputs(trial, size_of_x), _typical(quantity))
+
+
+def _size_of_inputs(trial: Trial, size_of_x: float) -> float:
     of_x = largest(trial.law.atoms) if isinstance(trial.law, Finite) else size_of_x
-    return max(1, of_x, _typical(quantity), *map(largest, trial.arguments.values()))
+    return max(1, of_x, *map(largest, trial.arguments.values()))
 
 
-def allowance(batch: Batch, trials: NDArray[np.intp], gap: Any) -> Floats:
-    """The rounding error of these trials, measured until each is seen to cover its `gap` or to fall short.
+def allowance(batch: Batch, trials: NDArray[np.intp], gap: Floats, level: Any) -> tuple[Floats, Floats]:
+    """The most that the rounding error of these trials may be, and how much of that there is evidence for."""
+    size = np.maximum(scale(batch.trial, batch.quantity, batch.size_of_x), np.abs(batch.bound[trials]))
+    spread, (most, sure) = spread_of(batch, trials, gap, CLOSE * size), _unmeasured(batch, trials, level)
+    most, sure = (np.where(spread > 0, SAFETY * spread, other) for other in (most, sure))
+    crowded = (gap <= most).any() and batch.submit(_is_crowded, batch.chunk)
+    return most, sure * (not crowded)
+
+
+def spread_of(batch: Batch, trials: NDArray[np.intp], gap: Floats, most: Any) -> Floats:
+    """How far nudges carry these trials, measured until each is seen to cover its `gap` or to fall short.
 
     Spreads are taken among runs that were moved the same way, so that a jump at the very inputs, as in
-    `x == 1`, is not taken for rounding. A function that does not respond, or cannot be repeated, is allowed
-    the last digits of its usual outputs, or what looks like the remains of a subtraction.
+    `x == 1`, is not taken for rounding. They are 0 above `most`, or if the function cannot be repeated.
     """
-    size, quantity = scale(batch.trial, batch.quantity, batch.size_of_x), np.abs(batch.quantity[trials])
-    residue = (batch.bound[trials] == 0) & _is_residue(quantity, size)
-    usual = SAFETY * relative_error(batch.trial.n) * _typical(batch.quantity)
-    fallback, most = (
-        usual + np.where(residue, quantity, 0),
-        CLOSE * np.maximum(size, np.abs(batch.bound[trials])),
-    )
     runs, spread = [], np.zeros(len(trials))
     for nudge in NUDGES:
         step = nudge * relative_error(batch.trial.n)
@@ -83,23 +119,49 @@ def allowance(batch: Batch, trials: NDArray[np.intp], gap: Any) -> Floats:
             outputs = batch.submit(_nudged, batch.chunk, trials, batch.drew, (0, step, -step))
             sides = [measure(batch.case, each, fixed_bound(batch.case)) for each in outputs]
         except (Failed, UsageError):  # inputs that the law never gives can refute nothing
-            return fallback
+            return np.zeros(len(trials))
         with np.errstate(all="ignore"):
             runs.append([quantity - bound for quantity, bound in sides])
             unmoved, up, down = np.ptp(runs, axis=0)
         if unmoved.any():
-            return fallback
+            return np.zeros(len(trials))
         spread = np.where(np.maximum(up, down) <= most, np.maximum(up, down), 0)
         real = (gap > 1000 * spread).all() and (len(runs) - 1) * len(trials) >= ENOUGH_RUNS
         if real or (gap <= SAFETY * spread).all():
             break
-    return np.where(spread > 0, SAFETY * spread, fallback)
+    return spread
 
 
-def _is_residue(values: Floats, size: float) -> NDArray[np.bool_]:
+def _unmeasured(batch: Batch, trials: NDArray[np.intp], level: Any) -> tuple[Floats, Floats]:
+    """The same for a function that does not respond to nudges, such as one that counts.
+
+    It is allowed its own last digits, those of a share between 0 and 1, and what a subtraction leaves of 0.
+    Such remains are believed only if they are not all of one sign.
+    """
+    unit, quantity = relative_error(batch.trial.n), np.abs(batch.quantity[trials])
+    size, larger = _size_of_inputs(batch.trial, batch.size_of_x), np.maximum(quantity, level)
+    faint = larger <= SAFETY * unit * min(_typical(batch.quantity), size)
+    residue = (level == 0) & is_short(quantity) & (quantity > 1e-19) & (quantity < ORDINARY * size)
+    remains = np.where(faint | residue, larger, 0)
+    one_sign = (batch.quantity > 0).all() or (batch.quantity < 0).all()
+    of_share = unit / SAFETY * (level > 1e-4)
+    most = SAFETY * unit * quantity + of_share + remains
+    return most, unit / SAFETY * quantity + of_share + remains * (not one_sign)
+
+
+def _is_crowded(trial: Trial, chunk: Chunk) -> bool:
+    """A task: whether the law's points differ only in their last digits, so that a nudge mixes them up."""
+    with borrowed_globals():
+        x = trial.law.atoms if isinstance(trial.law, Finite) else samples(trial, chunk)[0]
+    if not (size := largest(x)):
+        return False
+    return bool(0 < np.ptp(x.astype(float)) <= 1000 * relative_error(trial.n) * size)
+
+
+def is_short(values: Floats) -> Flags:
     """Nearly equal numbers differ by a few units of their last binary digit, and so by a short fraction."""
     with np.errstate(invalid="ignore"):
-        return (np.frexp(values)[0] * 2**8 % 1 == 0) & (values > 1e-19) & (values < 1e-12 * size)
+        return np.frexp(values)[0] * 2**8 % 1 == 0
 
 
 def _typical(quantity: Floats) -> float:

@@ -1,8 +1,10 @@
 """Rounding decides no verdict, and hides no true difference."""
 
 import math
+import zlib
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy as sp
 from scipy import stats
@@ -124,3 +126,45 @@ def test_no_stratum_vanishes_by_underflow(probability, verdict):
     keywords = {"n": 1100, "ignores_order": True}
     assert chance(lambda x: x.min(), [0, 1], bound=0, probability=probability, **keywords).verdict == verdict
     assert check(rv.expectation, lambda x: x.min(), [0, 1], bound=probability, **keywords).verdict == verdict
+
+
+def hashed(x):
+    return 1e-10 * (zlib.crc32(x.tobytes()) + 1) / 2**32
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "keywords"),
+    [
+        (hashed, stats.uniform(), {"bound": 0}),
+        (lambda x: abs(x.cumsum()[-1] - math.fsum(x)), stats.uniform(), {"bound": 1e-15, "n": 300}),
+        (lambda x: int(x[0]) + 4 * 10**15, [0, 1], {"bound": 4 * 10**15}),
+        (lambda x: 1 - 2e-15 * (x[0] > -1), [0, 1], {"bound": 1, "strict": True}),
+        (lambda x: 0.5 ** (47 + (x > 0.5).sum()), [0, 1], {"bound": 0}),
+        (lambda x: x.max(), stats.uniform(1.7e15, 10), {"bound": 1.7e15 + 5}),
+        (lambda x: abs(np.exp(x).prod() - np.exp(x.sum())), stats.norm(9), {"bound": 0}),
+    ],
+)
+def test_a_difference_that_may_be_rounding_or_real_decides_nothing(function, law, keywords):
+    result = chance(function, law, probability=0.1, **keywords)
+    assert result.verdict == "inconclusive" and "may be rounding error or real" in result.detail
+
+
+def test_nor_does_it_decide_an_expectation_or_a_comparison():
+    far = {"bound": 1e13 + 4.9, "within": (1e13, 1e13 + 10), "batched": True}
+    assert check(rv.expectation, hashed, DIE, bound=0).verdict == "inconclusive"
+    assert check(rv.expectation, lambda x: x[:, 0], stats.uniform(1e13, 10), **far).verdict == "inconclusive"
+    assert check(rv.comparison, hashed, stats.norm(), trials=64, bound=0).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("stake", "verdict"), [(1, "supported"), (1.05, "refuted")])
+def test_a_huge_rare_value_lends_no_allowance_to_the_others(stake, verdict):
+    def wealth(x):
+        return stake * 2.0**60 * (x > 0.5).all()
+
+    assert check(rv.expectation, wealth, [0, 1], n=60, bound=1, ignores_order=True).verdict == verdict
+    assert chance(lambda rng: 1e6 ** rng.integers(9), bound=2, probability=0.7).verdict == "refuted"
+
+
+def test_a_share_that_is_counted_ties_with_its_bound():
+    result = chance(lambda x: (x > 0.5).mean() - 0.999, [0, 1], bound=0.001, probability=0.1)
+    assert (result.verdict, result.failures) == ("supported", 0)

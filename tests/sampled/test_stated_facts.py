@@ -1,0 +1,25 @@
+"""What a claim states of its trials is tried before a verdict rests on it."""
+
+from scipy import stats
+
+import rvtheory as rv
+
+
+def mean_of(law):
+    keywords = {"bound": 30, "variance": 10, "batched": True, "instances": [rv.Instance("i", law, n=1)]}
+    return rv.run(rv.expectation(**keywords)(lambda x: x[:, 0]), store=None)[0]
+
+
+def test_an_infinite_mean_is_not_supported_on_a_stated_variance():
+    assert "correct variance=" in mean_of(stats.pareto(0.9)).detail
+
+
+def test_support_names_the_variance_that_it_assumes():
+    result = mean_of(stats.norm())
+    assert result.verdict == "supported" and "variance is at most 10" in str(result.notes)
+
+
+def test_a_fixed_seed_gives_one_trial_and_not_many():
+    claim = rv.high_probability(bound=1, instances=[rv.Instance("i", delta=0.1)])
+    [result] = rv.run(claim(lambda: stats.norm.rvs(random_state=0)), store=None)
+    assert result.verdict == "inconclusive" and "one value" in result.detail
