@@ -51,9 +51,12 @@ def trial_of(case: Case) -> Trial:
 def is_ours(case: Case) -> bool:
     """Whether all the code that runs is this package's, whose own tests hold it to be repeatable."""
     functions = [case.claim.function, *(subject.function for subject in case.subjects.values())]
-    modules = [str(getattr(getattr(f, "func", f), "__module__", "")) for f in functions]
     replaced = any(subject.replaced for subject in case.subjects.values())
-    return not replaced and all(module.startswith("rvtheory.") for module in modules)
+    return not replaced and all(map(is_our_function, functions))
+
+
+def is_our_function(function: Any) -> bool:
+    return str(getattr(getattr(function, "func", function), "__module__", "")).startswith("rvtheory.")
 
 
 def _width(law: Any) -> int:
