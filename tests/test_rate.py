@@ -91,6 +91,29 @@ def test_a_quantile_of_zero_has_no_exponent():
 
 
 @pytest.mark.parametrize(
+    ("errors", "verdict"),
+    [
+        ([0, 1e-2, 1e-3], "inconclusive"),
+        ([math.inf, 1, 1], "inconclusive"),
+        ([1, math.inf, 1e-2], "inconclusive"),
+        ([1, 10, 0, 1000], "inconclusive"),
+        ([1, 0, 0], "supported"),
+        ([1, 0.1, math.inf], "refuted"),
+    ],
+)
+def test_a_quantile_of_zero_or_infinity_decides_only_at_the_end_of_the_range(errors, verdict):
+    table = {10 ** (i + 1): error for i, error in enumerate(errors)}
+    claim = rv.rate(order=1 / n, over={"n": list(table)})(lambda n: table[n])
+    assert run(claim, trials=100).verdict == verdict
+
+
+def test_a_rare_law_whose_small_samples_have_no_error_does_not_refute_the_root_n_rate():
+    rare = [rv.Instance("rare", rv.Finite([-1, 0, 1], [0.01, 0.98, 0.01]))]
+    claim = rv.rate(order=n**-0.5, over=SIZES, instances=rare)(lambda x: abs(x.mean()))
+    assert run(claim, trials=500).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"over": {"n": [10, 10]}}, "two different"),

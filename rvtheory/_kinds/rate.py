@@ -173,6 +173,17 @@ def _slope(sizes: Sequence[float], early: Floats, late: Floats | None = None) ->
         return float(centred[counts] @ np.log(np.maximum(values[counts], 0)) / (centred @ centred))
 
 
+def _least_exponent(sizes: Sequence[float], low: Floats, high: Floats) -> float:
+    """Any rise from a quantile of 0 is infinitely steep, so it says nothing against an order."""
+    return _slope(sizes, high, low) if (low > 0).all() else -math.inf
+
+
+def _greatest_exponent(sizes: Sequence[float], low: Floats, high: Floats) -> float:
+    """A fall from infinity says nothing for an order, nor does one to 0 that does not last."""
+    returns = ((high[:-1] <= 0) & (high[1:] > 0)).any()
+    return math.inf if returns or np.isinf(high).any() else _slope(sizes, low, high)
+
+
 def _limits(ranked: list[Floats], quantile: float, level: float) -> tuple[Floats, Floats]:
     """Limits on the quantile at each size. One side at every size fails with chance `level` in all."""
     low, high = _ranks(len(ranked[0]), quantile, level / len(ranked))
@@ -203,8 +214,8 @@ def _check(case: Case, bench: Bench) -> Result:
         low, high = _limits(ranked, claim.quantile, case.options.alpha)
         if (high < 0).any():
             raise UsageError(f"{case.title}: a rate is that of a positive quantity; return an absolute value")
-        lower = _slope(sizes, high, low)
-        upper = _slope(sizes, *_limits(ranked, claim.quantile, FALSE_SUPPORT))
+        lower = _least_exponent(sizes, low, high)
+        upper = _greatest_exponent(sizes, *_limits(ranked, claim.quantile, FALSE_SUPPORT))
         if lower > allowed or upper <= allowed:
             break
     estimates = np.quantile(ranked, claim.quantile, axis=1, method="inverted_cdf")
@@ -223,6 +234,9 @@ def _check(case: Case, bench: Bench) -> Result:
         detail = (
             f"{span} the exponent is at most {upper:.3g}; {claim.order} has {allowed - _margin(claim):.3g}"
         )
+    elif np.isinf(estimates).any():
+        verdict = Verdict.INCONCLUSIVE
+        detail = "the quantile is infinite at some size, so it has no exponent; start the range after it"
     elif not (estimates > 0).all():
         verdict = Verdict.INCONCLUSIVE
         detail = "the quantile is not positive at every size, so it has no exponent; raise quantile="
