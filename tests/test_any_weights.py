@@ -130,6 +130,30 @@ def test_code_that_breaks_a_hypothesis_is_not_proved(function, why):
     assert result.verdict == "inconclusive" and why in result.detail and result.certificate is None
 
 
+@pytest.mark.parametrize("rungs", [32, 64, 128])
+def test_order_is_tried_on_mixed_samples_whatever_the_length_of_the_ladder(rungs):
+    def sorted_only(x, rung):
+        return x.mean() if (np.diff(x) >= 0).all() else 9.0
+
+    result = run(sorted_only, size=10, ladder=np.linspace(0.01, 0.5, rungs))
+    assert result.verdict == "inconclusive" and "order" in result.detail
+
+
+@pytest.mark.parametrize("pattern", [[0, 1, 0], [1, 0, 1], [0, 0, 1, 0], [1, 0, 1, 1]])
+def test_a_small_sample_is_tried_in_many_orders(pattern):
+    result = run(lambda x: 9.0 if x.tolist() == pattern else x.mean(), size=len(pattern))
+    assert result.verdict == "inconclusive" and "order" in result.detail
+
+
+def test_no_law_refutes_a_claim_whose_flags_it_breaks():
+    """A coin whose mean is whole always lands one way."""
+    whole = abs(value - sp.Symbol("mean", integer=True))
+    assert run(quantity=whole, bound=0.01, size=3).verdict != "refuted"
+    assert run(quantity=whole, bound=0.01, size=3, atoms=(0, 2)).verdict != "proved"
+    result = run(quantity=abs(value - sp.Symbol("mean", rational=True)), bound=0.01, size=3)
+    assert result.verdict == "inconclusive" and "rational=True" in result.detail
+
+
 def test_a_failure_by_rounding_alone_is_undecided():
     result = run(lambda x: x.mean() + 1e-17, bound=sigma)
     assert result.verdict == "inconclusive" and "rounding" in result.detail

@@ -151,9 +151,18 @@ def _statement(case: Case, outputs: Outputs) -> dict[str, Any]:
         "ladder": [] if law.ladder is None else law.ladder.tolist(),
         "outputs": {name: _listed(case, name, outputs[name]) for name in sorted(margin.names - MOMENTS)},
         "safe": write_fact(safe),
-        "assumptions": [write_fact(fact) for fact in facts if fact.relation in SIGNS],
+        "assumptions": [write_fact(_as_sign(fact)) for fact in facts],
         "probability": write_term(probability),
     }
+
+
+def _as_sign(fact: Fact) -> Fact:
+    """A certificate speaks only of signs, and an integer is a number that equals its floor."""
+    if fact.relation == "integer":
+        return Fact(fact.term - Term("floor", fact.term), "==")
+    if fact.relation not in SIGNS:
+        raise Undecided(f"the flag {fact.relation}=True cannot narrow the laws; remove it from the symbol")
+    return fact
 
 
 def _listed(case: Case, name: str, values: Any) -> Any:

@@ -1,6 +1,5 @@
 """A function's outputs on every sample of some atoms, and a look at whether order or chance changes them."""
 
-import math
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -20,7 +19,7 @@ from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, generator, 
 from rvtheory._workers.bench import Bench
 from rvtheory._workers.pool import Parcel
 
-# So many samples are run a second time, in another order; more where that is cheap.
+# So many runs repeat a sample in another order; more where that is cheap.
 REPEATS, BATCHED_REPEATS = 64, 4096
 # Adding in another order changes a result by less than this share of the largest.
 ROUNDING = 1e-10
@@ -53,13 +52,12 @@ def tabulate(case: Case, bench: Bench, counts: list[tuple[int, ...]]) -> Outputs
     trials = [trial_at(case, rung) for rung in rungs]
     size = max(1, min(CHUNK_NUMBERS // trials[0].n, 4096 if trials[0].batched else 128))
     pieces = [np.array(counts[start : start + size]) for start in range(0, len(counts), size)]
-    stride = math.ceil(len(counts) * len(rungs) / (BATCHED_REPEATS if trials[0].batched else REPEATS))
+    rung_of, sample_of = _to_repeat(trials[0], len(rungs), counts)
 
     def jobs() -> Iterator[tuple[Any, ...]]:
         for rung in range(len(rungs)):
             for index, piece in enumerate(pieces):
-                place = rung * len(counts) + index * size + np.arange(len(piece))
-                yield rung, index, piece, np.flatnonzero(place % stride == 0)
+                yield rung, index, piece, sample_of[(rung_of == rung) & (sample_of // size == index)] % size
 
     with closing(bench.map(_evaluate, Parcel(trials, case.title), jobs())) as answers:
         parts = []
@@ -67,6 +65,18 @@ def tabulate(case: Case, bench: Bench, counts: list[tuple[int, ...]]) -> Outputs
             parts.append(answer)
             bench.progress(case.title, len(parts), len(rungs) * len(pieces))
     return {name: v.reshape(len(rungs), len(counts), *v.shape[1:]) for name, v in joined(parts).items()}
+
+
+def _to_repeat(trial: Trial, rungs: int, counts: list[tuple[int, ...]]) -> tuple[Any, Any]:
+    """The rungs and samples to run again: a random choice, or each of them several times if they are few.
+
+    A sample of one atom has no other order, so it is taken only where there is no other.
+    """
+    mixed = np.flatnonzero(np.max(counts, axis=1) < max(trial.n, 2))
+    choices = generator(trial.key, len(counts)).permutation(rungs * len(mixed))
+    wanted = np.clip(len(choices), REPEATS, BATCHED_REPEATS if trial.batched else REPEATS)
+    rung_of, place = np.divmod(np.resize(choices, wanted), len(mixed))
+    return rung_of, mixed[place]
 
 
 def _evaluate(trials: list[Trial], rung: int, index: int, counts: Any, repeated: Any) -> Outputs:
