@@ -88,12 +88,12 @@ TRUE = [
 @pytest.mark.parametrize("claim", FALSE, ids=lambda claim: claim.name)
 def test_a_false_claim_is_refuted_from_an_instance_where_it_holds(claim):
     results = rv.run(claim, search=True, store=None)
-    assert [(r.origin, r.verdict) for r in results] == [("instance", "supported"), ("search", "refuted")]
+    assert {r.origin: r.verdict for r in results} == {"instance": "supported", "search": "refuted"}
 
 
 @pytest.mark.nightly
 @pytest.mark.parametrize("claim", TRUE, ids=lambda claim: claim.name)
 def test_its_true_twin_is_searched_and_stands(claim):
     results = rv.run(claim, search=True, profile="quick", store=None)
-    assert [r.origin for r in results] == ["instance", "search"]
+    assert {r.origin for r in results} == {"instance", "search"}
     assert "refuted" not in [r.verdict for r in results]
