@@ -34,7 +34,7 @@ def why_dependent(case: Case, bench: Bench, trial: Trial, early: list[Floats]) -
         sign = (
             "their outcomes depend on their place in the run; keep no state between calls or across a batch"
         )
-    elif trial.batched and names.RNG in trial.asks and _asked(case, bench, trial, sum(map(len, early))):
+    elif trial.batched and names.RNG in trial.asks and _asked(case, bench, trial):
         sign = "a whole batch shares one draw from rng; draw one for each trial, with size=trials"
     else:
         return None
@@ -93,23 +93,22 @@ def _log_choose(n: int, k: int) -> float:
     return _log_orders(k, n - k) if 0 <= k <= n else -math.inf
 
 
-def _asked(case: Case, bench: Bench, trial: Trial, trials: int) -> bool:
-    """The probe costs at most what the `trials` did. This package's own claims draw for each trial."""
+def _asked(case: Case, bench: Bench, trial: Trial) -> bool:
+    """This package's own claims draw for each trial, so a slow replacement in one is spared the probe."""
     if is_our_function(trial.function):
         return False
-    trial, probes = replace(trial, batch=32), min(PROBES, max(2, trials // 32))
     with suppress(Failed, UsageError):
-        return bool(bench.call(_shares_a_draw, trial, case.title, probes))
+        return bool(bench.call(_shares_a_draw, replace(trial, batch=32), case.title))
     return False
 
 
-def _shares_a_draw(trial: Trial, probes: int) -> bool:
+def _shares_a_draw(trial: Trial) -> bool:
     """A task: whether copies of one sample all get one answer in a batch, and another in the next batch."""
     size, key = next(chunks(32, trial.cost)), stream_key(trial.key[0], trial.key[1], "copies")
     answers: list[Any] = []
     with borrowed_globals():
         x = trial.draw(generator(key, 0), 1)
-        for index in range(1, 1 + probes * (size == 32)):
+        for index in range(1, 1 + PROBES * (size == 32)):
             rng = generator(key, index)
             copies = None if x is None else np.repeat(x, size, axis=0)
             outputs = trial.call(copies, range(size), rng, global_seed=(*key, index))
