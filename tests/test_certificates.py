@@ -257,6 +257,19 @@ FORGERIES = {
         [["concave", x, number(-1), number(1)], *[EVIDENT] * 5],
     ),
     "no limit": (Fact(x, ">="), [], [["from_infinity", x, x, 1, [], ">=", ">="], *[EVIDENT] * 2]),
+    "a limit of the form 0⁰": (
+        Fact(Term("exp", number(-1)) - 1, ">="),
+        [Fact(x, ">")],
+        [["from_infinity", Term("exp", -x) ** (1 / x) - 1, x, -1, [number(0)], ">=", ">="], *[EVIDENT] * 3],
+    ),
+    "a limit of the form ∞ − ∞": (
+        Fact(number(-1), ">="),
+        [],
+        [
+            ["from_infinity", -Term("exp", -(x + Term("log", Term("exp", -x)))), x, -1, [], ">=", ">="],
+            *[EVIDENT] * 2,
+        ],
+    ),
     "induction on reals": (
         Fact(Term("floor", x) - x, "=="),
         [Fact(x, ">=")],

@@ -96,3 +96,24 @@ def test_what_remains_is_said(monkeypatch):
     assert result.verdict.value == "inconclusive"
     assert "it remains to show" in result.detail
     assert "Try" in result.detail
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(1, "proved"), (sp.S.Half, "inconclusive")])
+def test_every_summand_must_be_real_and_not_only_the_first(share, verdict):
+    j, count = sp.symbols("j count", integer=True)
+    result = check(lambda: sp.Sum(a ** (share * j), (j, 2, count)) ** 2 >= 0, assumptions=[count >= 2, a < 0])
+    assert result.verdict == verdict
+
+
+def test_an_assumption_that_may_be_meant_for_every_index_refutes_nothing():
+    j, count = sp.symbols("j count", integer=True, positive=True)
+    loss = sp.IndexedBase("loss")
+    total = check(lambda: sp.Sum(loss[j], (j, 1, count)) >= 0, assumptions=[loss[j] >= 0])
+    assert total.verdict == "inconclusive"
+    assert "not at every j" in total.detail
+    assert check(lambda: loss[j] >= 1, assumptions=[loss[j] >= 0]).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("assumptions", "verdict"), [([], "inconclusive"), ([a > 0], "proved")])
+def test_a_pole_counts_beside_a_function_that_only_sympy_can_evaluate(assumptions, verdict):
+    assert check(lambda: a / a * sp.acot(1) * b**2 >= 0, assumptions=assumptions).verdict == verdict

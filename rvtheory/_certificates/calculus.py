@@ -35,16 +35,21 @@ def derivative(term: Term, x: Term) -> Term:
 
 
 def limit(term: Term, x: Term, side: int, signs: Callable[[Term], Signs]) -> Term | int:
-    """The limit of a differentiable term as x → side·∞: a term, if that is defined, or ±1 for ±∞."""
+    """The limit of a differentiable term as x → side·∞: a term, if that is defined, or ±1 for ±∞.
+
+    `signs` gives none for a term that may be undefined: such a part may be infinite too.
+    """
     if x.name not in term.names:
         return term
     if term == x:
         return side
     op, args = term.op, [limit(arg, x, side, signs) for arg in term.args]
     finite, infinite = [a for a in args if isinstance(a, Term)], [a for a in args if isinstance(a, int)]
+    if not infinite and op == "pow" and x.name in term.args[1].names:  # 0⁰ is 1, but is no limit
+        return Term("exp", finite[1] * Term("log", finite[0]))
     if not infinite:
         return Term(op, *finite)
-    if op == "add" and len(set(infinite)) == 1:
+    if op == "add" and len(set(infinite)) == 1 and signs(add(finite)):
         return infinite[0]
     if op == "mul" and (rest := signs(multiply(finite))) in ({1}, {-1}):
         return min(rest) * (-1) ** infinite.count(-1)

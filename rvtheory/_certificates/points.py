@@ -6,7 +6,15 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-from rvtheory._certificates.algebra import DIGITS, MAX_SUMMANDS, constant_signs, expand, normal, rational
+from rvtheory._certificates.algebra import (
+    DIGITS,
+    MAX_SUMMANDS,
+    constant_signs,
+    expand,
+    is_whole,
+    normal,
+    rational,
+)
 from rvtheory._certificates.intervals import enclose
 from rvtheory._certificates.terms import (
     INDEX,
@@ -39,8 +47,9 @@ class Need(NamedTuple):
 def needs(term: Term, smooth: bool = False) -> tuple[Need, ...]:
     """Innermost first, conditions under which the term is defined, or is differentiable if `smooth`.
 
-    A power with a variable exponent is taken only of a base that is not negative. A sum may be empty, but
-    not run backwards, and its first summand has to be defined even so.
+    A power with a variable exponent is taken only of a base that is not negative, unless a sum's index makes
+    it a positive integer. A sum may be empty, but not run backwards, and its first summand has to be defined
+    even so.
     """
     found = []
     for node in subterms(term):
@@ -50,12 +59,14 @@ def needs(term: Term, smooth: bool = False) -> tuple[Need, ...]:
             base, power = node.args
             try:
                 r = rational(expand(power))
+                counts = "#" in power.names and is_whole(expand(power), frozenset([INDEX]))
             except Undecided:
-                r = None
+                r, counts = None, False
             if r is None and smooth:
                 found.append(Need(Fact(base, ">"), False))
             elif r is None:
-                found += [Need(Fact(base, ">="), False), Need(Fact(Term("max", base, power), ">"), False)]
+                found += [] if counts else [Need(Fact(base, ">="), False)]
+                found.append(Need(Fact(Term("max", base, power), ">"), False))
             elif r.denominator != 1:
                 found.append(Need(Fact(base, ">" if smooth or r < 0 else ">="), not smooth))
             elif r < 0:
@@ -64,8 +75,8 @@ def needs(term: Term, smooth: bool = False) -> tuple[Need, ...]:
             body, low, high = node.args
             found.append(Need(Fact(high - low + 1, ">="), False))
             found += [need._replace(necessary=False) for need in needs(substitute(body, {INDEX: low}))]
-            for need in needs(body):
-                if "#" in need.fact.term.names and not need.over:
+            for need in needs(body):  # the first summand of Σ x^(#/2) may be x, which hides that x ≥ 0
+                if not need.over and ("#" in need.fact.term.names or not need.necessary):
                     found.append(Need(need.fact, False, (low, high)))
     return tuple(dict.fromkeys(found))
 

@@ -123,12 +123,20 @@ def _derive(case: Case, record: Record) -> None:
         wanted = ", ".join(f"{name}=..." for name in names)
         raise UsageError(f"{case.title}: end the derivation with `return proof.conclude(fact, {wanted})`")
     meanings = {s: sp.sympify(ending.meanings[s.name], strict=True) for s in target.quantity.free_symbols}
+    own = {symbol.name for symbol in (*_symbols(target), *target.where)}
+    for symbol, meaning in meanings.items():
+        if symbol.name in own and written.quantity(meaning) != _itself(symbol.name, fixed):
+            raise Refused(f"{symbol} is also in the claim's other formulas, so it can only stand for itself")
     sides = target.quantity.xreplace(meanings), formula.substitute(target.bound, fixed)
     how: dict[str, Any] = {"mean": isinstance(kind_of(target), Expectation)}
     if target.probability is not None:
         how["probability"] = written.quantity(formula.substitute(target.probability, fixed))
     relation = ["<" if target.strict else "<=", *map(written.quantity, sides)]
     record.step("conclusion", ending.fact, relation=relation, **how)
+
+
+def _itself(name: str, fixed: Mapping[str, Any]) -> Any:
+    return written.quantity(formula.substitute(sp.Symbol(name), fixed))
 
 
 def _no_new_assumptions(record: Record, begun: int) -> None:

@@ -2,11 +2,12 @@
 
 import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+import sympy as sp
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from rvtheory._base import formula
@@ -15,7 +16,7 @@ from rvtheory._base.options import Options
 from rvtheory._base.translate import Translator
 from rvtheory._certificates.algebra import normal
 from rvtheory._certificates.points import at, needs, require_defined, to_float
-from rvtheory._certificates.terms import Fact, Term, Undecided
+from rvtheory._certificates.terms import Fact, Term, Undecided, subterms
 from rvtheory._certificates.text import show
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
 from rvtheory._model.case import Case, bind
@@ -30,6 +31,10 @@ from rvtheory._workers.bench import Bench
 DECIDED_BY_SYMPY = (
     "sympy turned it into True or False before the prover saw it; build the relation inside the claim's "
     "function, or write it as in sympy.Le(a, b, evaluate=False)"
+)
+ONE_INDEX = (
+    "an assumption is taken at one value of {0}, not at every {0}, and that is not enough; state it at each "
+    "argument that the claim uses, or state the step for one summand"
 )
 VERDICTS = {"proved": Verdict.PROVED, "refuted": Verdict.REFUTED, "unknown": Verdict.INCONCLUSIVE}
 
@@ -97,23 +102,41 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
     reason = DECIDED_BY_SYMPY
     for relation in (form for form in (written, evaluated) if not isinstance(form, BooleanAtom)):
         try:
-            goals, assumptions, defined = _statement(case, relation)
+            goals, assumptions, defined = _statement(case, relation, written)
         except Undecided as error:
             reason = str(error)
         except RecursionError:
             reason = "the expression is nested too deeply"
         else:
-            return _reported(case, decide(goals, assumptions), defined)
+            proof = decide(goals, assumptions)
+            if proof.status == "refuted" and (loose := _loose_arguments(goals, assumptions)):
+                proof = Proof("unknown", ONE_INDEX.format(min(loose)))
+            return _reported(case, proof, defined)
     return _reported(case, Proof("unknown", reason), {})
 
 
-def _statement(case: Case, relation: Any) -> tuple[list[Fact], list[Fact], dict[str, Term]]:
+def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:
+    """Variables such as the k of x[k] ≥ 0, if no goal has them: the author may well mean every k."""
+    calls = (node for fact in assumptions for node in subterms(fact.term) if node.op == "call")
+    inside = {node.name for call in calls for node in subterms(call) if node.op == "var"}
+    return inside.difference(*(goal.term.names for goal in goals))
+
+
+def _parts(walk: Translator, node: Any) -> Iterator[Term]:
+    """The largest parts of an expression that can be translated, and that must be defined if it is."""
+    try:
+        yield walk.term(node)
+    except Undecided:
+        for arg in () if isinstance(node, sp.Sum | sp.Product | sp.Piecewise) else node.args:
+            yield from _parts(walk, arg)
+
+
+def _statement(case: Case, relation: Any, written: Any) -> tuple[list[Fact], list[Fact], dict[str, Term]]:
     """The goals, the assumptions and the definitions, with all values put in by the checker's own terms."""
     claim, walk = case.claim, Translator()
     where = {s: e for s, e in claim.where.items() if s.name not in case.recipe.instance.parameters}
-    used = {
-        s.name for part in (relation, *claim.assumptions.values(), *where.values()) for s in part.free_symbols
-    }
+    formulas = (relation, written, *claim.assumptions.values(), *where.values())
+    used = {symbol.name for part in formulas for symbol in part.free_symbols}
     for name in sorted(used - {symbol.name for symbol in where}):
         if formula.read(case.values.get(name)) is not None:
             walk.values[name] = walk.term(formula.exact(case.values[name]))
@@ -124,8 +147,9 @@ def _statement(case: Case, relation: Any) -> tuple[list[Fact], list[Fact], dict[
     assumptions = [fact for assumption in claim.assumptions.values() for fact in walk.facts(assumption)]
     goals = walk.facts(relation)
     defined = {name: term for name, term in defined.items() if name not in walk.indexed}
-    # sympy may have cancelled a defined symbol, and its poles with it.
-    lost = [t for t in defined.values() if needs(t) and not any(t.key in goal.term.key for goal in goals)]
+    # sympy may have cancelled a defined symbol, or a part of what was written, and its poles with it.
+    parts = [*defined.values(), *(() if relation is written else _parts(walk, written))]
+    lost = [t for t in parts if needs(t) and not any(t.key in goal.term.key for goal in goals)]
     return goals + [Fact(0 * term, "==") for term in lost], [*walk.flagged, *assumptions], defined
 
 

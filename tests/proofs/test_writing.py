@@ -106,6 +106,18 @@ def test_a_derivation_cannot_assume_more_of_the_numbers_than_its_claim_does():
     assert "coin has delta = 0.3" in rv.run(narrowed, jobs=1)[0].detail
 
 
+@pytest.mark.parametrize(("meaning", "verdict"), [(sigma, "proved"), (0, "inconclusive")])
+def test_a_name_means_the_same_on_both_sides(meaning, verdict):
+    """With σ read as 0 on the left only, 2σ ≤ σ would follow."""
+    times = 1 if meaning == sigma else 2
+    claim = rv.for_all(name="c", quantity=times * sigma, bound=sigma, instances=[rv.Instance("i", sigma=1)])
+
+    def proof(p):
+        return p.conclude(p.show(sp.Le(times * meaning, sigma, evaluate=False)), sigma=meaning)
+
+    assert run(proof, claim(lambda: {})).verdict == verdict
+
+
 def test_a_theorem_cannot_be_about_a_lucky_index():
     def proof(p):
         j = p.index("j", 1)
