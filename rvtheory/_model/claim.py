@@ -115,6 +115,8 @@ class Claim:
             raise UsageError(f"unknown category {self.category!r}; {suggest(str(self.category), CATEGORIES)}")
         put("name", self.name or getattr(self.function, "__name__", "claim"))
         put("statement", inspect.cleandoc(self.statement or self.function.__doc__ or ""))
+        if isinstance(self.weight, str) and self.weight.isidentifier():
+            put("weight", sp.Symbol(self.weight))
         for key in EXPRESSIONS:
             if getattr(self, key) is not None:
                 put(key, self._expression(key, getattr(self, key)))

@@ -144,7 +144,8 @@ def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: E
     error = float(mass_rounding(trial.law, trial.n, found.log_mass + unit) @ np.abs(terms))
     centre = mean if limits[0] == limits[1] else sum(limits)
     average = Average(allowed_values(case, unit), margin, centre, limits, limits, error, unit, True, size)
-    scale = rounding.scale(trial, quantity)
+    # Rare large values, as of an exponential, can put the mean far above the usual value.
+    scale = max(rounding.scale(trial, quantity), abs(mean))
     if average.refuted() and not unit and average.excess <= rounding.CLOSE * scale:
         # The samples that add most to the mean stand for all.
         top = np.sort(np.argsort(-np.abs(terms), kind="stable")[:MEASURED])

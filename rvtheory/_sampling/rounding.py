@@ -27,6 +27,8 @@ EPSILON = sys.float_info.epsilon
 # A difference above this share of the largest number in sight is real; one above the next share may be.
 CLOSE = 1e-8
 ORDINARY = 1e-12
+# A subtraction of ordinary numbers leaves nothing smaller than this, unless it leaves 0.
+FAINTEST = 1e-19
 # The allowance is this many times the measured spread.
 SAFETY = 4
 # Each round moves the inputs up and then down, by this many times `relative_error`.
@@ -69,10 +71,21 @@ def ties(batch: Batch, gap: Floats, level: Any) -> tuple[Flags, Flags]:
         _, first, twin = np.unique(
             [gap[close], batch.quantity[close]], axis=1, return_index=True, return_inverse=True
         )
-        most, sure = allowance(batch, close[first], gap[close[first]], level[close[first]])
+        trials = close[first]
+        most, sure = allowance(batch, trials, gap[trials], level[trials], _scatter(batch, gap, level))
         possible[close] |= gap[close] <= most[twin.ravel()]
         clear[close] = gap[close] <= sure[twin.ravel()]
     return possible, clear & is_plausible(batch.case, gap, np.maximum(size, level))
+
+
+def _scatter(batch: Batch, gap: Floats, level: Floats) -> float:
+    """How far values lie from the level, if they crowd it from both sides as a tie in rounded numbers does.
+
+    A difference of two log-densities has the error of its terms, which may be far larger than it is.
+    """
+    size = np.where(level > 0, level, np.max(np.abs(batch.quantity), where=np.isfinite(gap), initial=0))
+    near = gap[(np.abs(gap) > FAINTEST) & (np.abs(gap) <= np.minimum(ORDINARY, CLOSE * size))]
+    return float(near.max()) if (near > 0).any() and (near < 0).any() else 0.0
 
 
 def is_plausible(case: Case, gap: Any, size: Any) -> Any:
@@ -97,11 +110,16 @@ def _size_of_inputs(trial: Trial, size_of_x: float) -> float:
     return max(1, of_x, *map(largest, trial.arguments.values()))
 
 
-def allowance(batch: Batch, trials: NDArray[np.intp], gap: Floats, level: Any) -> tuple[Floats, Floats]:
-    """The most that the rounding error of these trials may be, and how much of that there is evidence for."""
+def allowance(
+    batch: Batch, trials: NDArray[np.intp], gap: Floats, level: Any, scatter: float = 0
+) -> tuple[Floats, Floats]:
+    """The most that the rounding error of these trials may be, and how much of that there is evidence for.
+
+    Where it cannot be measured, it may be as large as the `scatter`.
+    """
     size = np.maximum(scale(batch.trial, batch.quantity, batch.size_of_x), np.abs(batch.bound[trials]))
     spread, (most, sure) = spread_of(batch, trials, gap, CLOSE * size), _unmeasured(batch, trials, level)
-    most, sure = (np.where(spread > 0, SAFETY * spread, other) for other in (most, sure))
+    most, sure = (np.where(spread > 0, SAFETY * spread, other) for other in (np.maximum(most, scatter), sure))
     crowded = (gap <= most).any() and batch.submit(_is_crowded, batch.chunk)
     return most, sure * (not crowded)
 
@@ -141,7 +159,7 @@ def _unmeasured(batch: Batch, trials: NDArray[np.intp], level: Any) -> tuple[Flo
     unit, quantity = relative_error(batch.trial.n), np.abs(batch.quantity[trials])
     size, larger = _size_of_inputs(batch.trial, batch.size_of_x), np.maximum(quantity, level)
     faint = larger <= SAFETY * unit * min(_typical(batch.quantity), size)
-    residue = (level == 0) & is_short(quantity) & (quantity > 1e-19) & (quantity < ORDINARY * size)
+    residue = (level == 0) & is_short(quantity) & (quantity > FAINTEST) & (quantity < ORDINARY * size)
     remains = np.where(faint | residue, larger, 0)
     one_sign = (batch.quantity > 0).all() or (batch.quantity < 0).all()
     of_share = unit / SAFETY * (level > 1e-4)

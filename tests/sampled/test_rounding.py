@@ -168,3 +168,25 @@ def test_a_huge_rare_value_lends_no_allowance_to_the_others(stake, verdict):
 def test_a_share_that_is_counted_ties_with_its_bound():
     result = chance(lambda x: (x > 0.5).mean() - 0.999, [0, 1], bound=0.001, probability=0.1)
     assert (result.verdict, result.failures) == ("supported", 0)
+
+
+@pytest.mark.parametrize(("n", "t"), [(30, 1), (100, 0.5), (100, 2)])
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "supported"), (1 + sp.Rational(1, 10**9), "refuted")])
+def test_an_identity_whose_mean_is_far_above_the_usual_value(n, t, factor, verdict):
+    keywords = {"n": n, "equals": factor * sp.cosh(sp.Rational(t)) ** n, "ignores_order": True}
+    assert check(rv.expectation, lambda x: math.exp(t * x.sum()), [-1, 1], **keywords).verdict == verdict
+
+
+@pytest.mark.parametrize(("epsilon", "sensitivity"), [(0.01, 1), (1e-5, 1), (0.1, 1000)])
+def test_a_privacy_loss_at_its_bound_is_not_refuted_under_noise_of_its_own(epsilon, sensitivity):
+    own, noise = np.random.default_rng(0), stats.laplace(scale=sensitivity / epsilon)
+
+    def verdict(bound, offset=0):
+        def loss(trials):
+            z = noise.rvs(trials, random_state=own)
+            return noise.logpdf(z) - noise.logpdf(z - sensitivity) - offset
+
+        return chance(loss, bound=bound, probability=0.05, batched=True).verdict
+
+    assert {verdict(epsilon), verdict(0, epsilon)} <= {"supported", "inconclusive"}
+    assert (verdict(epsilon + 1e-9), verdict(epsilon * (1 - 1e-7))) == ("supported", "refuted")

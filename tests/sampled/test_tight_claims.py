@@ -133,12 +133,13 @@ def test_a_billionth_on_a_continuous_law(factor, verdict):
     assert verdict == "supported" or result.evidence["sample"].mean() > 3
 
 
-def test_weights_that_the_function_works_out_itself():
+@pytest.mark.parametrize("weight", [w, "w"])
+def test_weights_that_the_function_works_out_itself(weight):
     def shifted(rng, trials):
         z = rng.normal(6, size=trials)
         return {"value": z / 2, "w": np.exp(18 - 6 * z)}
 
-    assert [tilted(shifted, f, proposal=None, weight=w).verdict for f in (0.7, 1.3)] == [
+    assert [tilted(shifted, f, proposal=None, weight=weight).verdict for f in (0.7, 1.3)] == [
         "refuted",
         "supported",
     ]
