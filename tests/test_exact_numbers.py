@@ -225,3 +225,20 @@ def test_threads_do_not_share_a_precision():
     with ThreadPoolExecutor(4) as threads:
         found = list(threads.map(lambda size: number(sp.gamma(1 + exp(-a)) - 1, {"a": size}), sizes))
     assert found == pytest.approx([-np.euler_gamma * math.exp(-size) for size in sizes], rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "point"),
+    [
+        (sp.cos(sp.pi * a), sp.S.Half, Fraction(1, 3)),
+        (sp.sin(sp.pi / a), sqrt(2) / 2, 4),
+        (sp.atan(sqrt(a)), sp.pi / 3, 3),
+        (sp.gamma(a), sqrt(sp.pi), 0.5),
+    ],
+)
+def test_a_tie_at_a_textbook_value_is_settled(left, right, point):
+    def met(relation, value):
+        return check(rv.for_all(assumptions=[relation], **at(a=value))(lambda: True)).verdict == "supported"
+
+    assert met(left >= right, point) and not met(left > right, point)
+    assert not met(Eq(left, right), Fraction(point) + Fraction(1, 10**120))

@@ -1,10 +1,12 @@
 """For-all claims: Hypothesis's features work, and a search that did not finish supports nothing."""
 
 import json
+import math
 import os
 import random
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import hypothesis
@@ -189,3 +191,58 @@ print(json.dumps(seen))
     fewer, more = (json.loads(python("-c", script, which).stdout) for which in ("fewer", "more"))
     assert len(fewer) == 200 and fewer == more
     assert not Path(".hypothesis").exists()
+
+
+def test_pytests_own_failures_refute():
+    def refuses(v):
+        with pytest.raises(ValueError):
+            math.sqrt(v)
+
+    assert check(refuses, {"v": -1}).verdict == "supported"
+    assert check(refuses, {"v": 1}).verdict == "refuted"
+
+
+def test_a_bare_return_leaves_the_input_out():
+    def small(v):
+        if v < 0:
+            return
+        return v < 5
+
+    found = [check(small, {"v": st.integers(-5, top)}).verdict for top in (-1, 4, 5)]
+    assert found == ["inapplicable", "supported", "refuted"]
+
+
+def test_a_decimal_is_read_exactly():
+    assert check(lambda: 1, {"a": Decimal("0.1")}, bound=10 * a).verdict == "supported"
+    assert (
+        check(lambda: 1, {"a": Decimal("0.09999999999999999999")}, bound=sp.floor(10 * a)).verdict
+        == "refuted"
+    )
+
+
+@pytest.mark.parametrize(
+    ("function", "values", "bound", "verdict"),
+    [
+        (lambda a: (a * a) ** 2 - a * a * a * a, st.floats(10, 1000), 0, "supported"),
+        (lambda a: -a * a, 1e-200, -(a**2), "supported"),
+        (lambda a: -a * math.log(a), 2.2250738585e-313, -a * sp.log(a), "supported"),
+        (lambda a: math.sin(a), st.floats(1e13, 1e14), 0, "refuted"),
+        (lambda a: round(a) - a, st.floats(1e11, 1e12), 0, "refuted"),
+        (lambda a: math.sqrt(a) ** 2 - a, st.integers(1, 99), 0, "inconclusive"),
+        (lambda a, rng: (u := rng.normal()) + a - a - u, 1, 0, "inconclusive"),
+        (lambda a, rng: a * rng.random(), 1e-20, 0, "refuted"),
+    ],
+)
+def test_rounding_is_told_from_a_real_excess(function, values, bound, verdict):
+    assert check(function, {"a": values}, bound=bound, examples=30).verdict == verdict
+
+
+@pytest.mark.parametrize("data", [[2.0, 1.0], np.array([2.0, 1.0])])
+def test_data_that_one_claim_changes_reaches_the_next_as_given(data):
+    check(lambda v: v.sort() is None, {"v": data})
+    assert check(lambda v: v[0] <= v[1], {"v": data}).verdict == "refuted"
+
+
+def test_a_bool_counts_as_zero_or_one_in_a_bound():
+    assert check(lambda a: 1.0 * a, {"a": st.booleans()}, bound=a).verdict == "supported"
+    assert check(lambda: 0.5, {"a": st.booleans()}, bound=a).verdict == "refuted"

@@ -21,12 +21,30 @@ def refuse_stripped(function: Callable[..., Any], title: str) -> None:
     """Refuse a function whose source has assertions that its code lacks."""
     if not sys.flags.optimize or (code := _code(function)) is None or _asserts(code):
         return
-    try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
-    except (OSError, SyntaxError):
-        return
-    if any(isinstance(node, ast.Assert) for node in ast.walk(tree)):
+    if any(isinstance(node, ast.Assert) for node in _source(code)):
         raise UsageError(f"{title}: {_OPTIMISED}")
+
+
+def skips_inputs(function: Callable[..., Any]) -> bool:
+    """Whether it returns verdicts, and has a bare `return` for the inputs of which it says nothing."""
+    code = _code(function)
+    return code is not None and _skips(code)
+
+
+@lru_cache(maxsize=256)
+def _skips(code: CodeType) -> bool:
+    nodes = _source(code)
+    given = [node.value for node in nodes if isinstance(node, ast.Return)]
+    bare = {value is None or ast.unparse(value) == "None" for value in given}
+    dropped = any(isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare) for node in nodes)
+    return bare == {True, False} and not dropped
+
+
+def _source(code: CodeType) -> list[ast.AST]:
+    try:
+        return list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(code)))))
+    except (OSError, SyntaxError):
+        return []
 
 
 def why_silence_is_empty(function: Callable[..., Any], has_subjects: bool, gave_none: bool) -> str | None:

@@ -147,12 +147,17 @@ def verdict_of(answer: Any) -> tuple[str | None, dict[str, float]]:
     if answer and all(map(_is_bool, answer.values())):
         failed = [str(label) for label, met in answer.items() if not met]
         return (f"this does not hold: {'; '.join(failed)}" if failed else None), {}
-    if odd := [key for key, value in answer.items() if formula.read(value) is None]:
+    if odd := [key for key, value in answer.items() if not _may_be_recorded(value)]:
         raise UsageError(
             f"the function returned {answer[odd[0]]!r:.40} under {odd[0]!r}; with no bound=, a dict holds "
             "either single bools, which must all be true, or single numbers to record"
         )
     return None, formula.finite_numbers(of_one(answer))
+
+
+def _may_be_recorded(value: Any) -> bool:
+    """Beside numbers, a False may be a verdict or only a flag, so it cannot be read as either."""
+    return bool(value) if _is_bool(value) else formula.read(value) is not None
 
 
 def _is_bool(value: Any) -> bool:

@@ -2,16 +2,19 @@
 
 import copy
 import math
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from numbers import Rational
 from typing import Any
 
+import numpy as np
+
 from rvtheory._base import doubles, formula
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names, returns
-from rvtheory._model.assertions import why_silence_is_empty
+from rvtheory._model.assertions import skips_inputs, why_silence_is_empty
 from rvtheory._model.assumptions import definitions, weigh
 from rvtheory._model.case import Case
 from rvtheory._model.subject import is_hypothesis_signal, is_refusal, keywords
@@ -22,6 +25,8 @@ from rvtheory._sampling.trials import evaluating, generator, stream_key
 # A quantity within this share of its bound is taken to equal it. Measured noise counts up to this share
 # of the size of the inputs.
 ROUNDING = 1e-12
+# Doubles below 1e-308 have few digits, and an error in one may be magnified, as by its logarithm.
+UNDERFLOW = 4096 * math.ulp(0)
 
 
 class Outside(Exception):
@@ -42,6 +47,7 @@ class Attempt:
     seen: dict[str, Any] = field(default_factory=dict)  # the numbers to report
     share: float = -math.inf  # of the bound, that was used
     forgiven: float = 0.0  # the excess that was put down to rounding
+    doubted: float = 0.0  # an excess that looks like rounding, which could not be measured
 
     def run(self) -> None:
         """Raises Failed if the claim is false here, and Outside if it says nothing."""
@@ -63,17 +69,21 @@ class Attempt:
         with evaluating(self.case.title):
             failure, recorded = returns.verdict_of(answer)
             silent = answer is None or recorded or (isinstance(answer, Mapping) and not answer)
-            if silent and (
-                reason := why_silence_is_empty(claim.function, bool(claim.subjects), answer is None)
-            ):
+            reason = silent and why_silence_is_empty(claim.function, bool(claim.subjects), answer is None)
+            if reason and not (answer is None and skips_inputs(claim.function)):
                 raise UsageError(reason)
+        if reason:
+            raise Outside
         self.seen |= recorded
         if failure:
             raise Failed(failure)
 
     def _arguments(self) -> dict[str, Any]:
         arguments = self.case.arguments(self.case.claim.function, names.RNG)
-        return arguments | {name: _copy(arguments[name]) for name in self.example if name in arguments}
+        return {
+            name: _copy(value) if name in self.example or _is_data(value) else value
+            for name, value in arguments.items()
+        }
 
     def _call(self, arguments: dict[str, Any]) -> Any:
         case = self.case
@@ -83,7 +93,10 @@ class Attempt:
         with evaluating(case.title):
             try:
                 return case.claim.function(**arguments)
-            except Exception as error:
+            except BaseException as error:
+                # What pytest.fail and pytest.raises raise is no AssertionError.
+                if "pytest" in sys.modules and isinstance(error, sys.modules["pytest"].fail.Exception):
+                    raise AssertionError(str(error)) from error
                 if not is_refusal(error):
                     raise
         raise Declined
@@ -135,13 +148,20 @@ class Attempt:
         if estimate == allowed and (tolerance or formula.compare(quantity, bound) != 1):
             return
         excess = estimate - allowed
+        rounded = not all(isinstance(value, Rational) for value in used.values())
+        if rounded and excess <= UNDERFLOW and not case.claim.bound.is_Number:
+            self.forgiven = max(excess, math.ulp(0))
+            return
         if doubles.out_of_range(estimate, allowed):
             share = formula.number(doubles.ratio(formula.exact(quantity), formula.exact(bound)), {})
             excess = excess if abs(formula.as_float(share) - 1) <= ROUNDING else math.inf
-        rounded = not all(isinstance(value, Rational) for value in used.values())
-        if rounded and math.isfinite(excess) and self._is_rounding(excess, allowed, tolerance):
-            self.forgiven = excess
-            return
+        if rounded and math.isfinite(excess):
+            if self._is_rounding(excess, allowed, tolerance):
+                self.forgiven = excess
+                return
+            if not allowed and noise.looks_cancelled(excess) and self._has_hidden_floats():
+                self.doubted = excess
+                return
         digits = next((d for d in (9, 17) if f"{estimate:.{d}g}" != f"{allowed:.{d}g}"), 0)
         if not digits:
             raise Failed(f"{case.claim.quantity} is above the bound, though both round to {allowed:.9g}")
@@ -155,13 +175,17 @@ class Attempt:
         if tolerance or (self.case.claim.bound.is_Number and allowed and excess > 1e-9 * abs(allowed)):
             return False
         size = noise.size_of(self._arguments())
-        # The claim's own arithmetic may square its inputs; a subject that loses so many digits is unstable.
-        scale = max(size, 1) * (1 if self.case.subjects else max(size, 1))
+        # The claim's own arithmetic may reach fourth powers; a subject that loses so many digits is unstable.
+        scale = math.prod([max(size, 1)] * (1 if self.case.subjects else 4))
         if size < 0 or excess > ROUNDING * scale + 1e-9 * abs(allowed):
             return False
         if self._gap(self._arguments()) != excess:  # its noise is randomness of its own
             return False
         return any(excess <= level for level in noise.estimates(self._gap, self._arguments()))
+
+    def _has_hidden_floats(self) -> bool:
+        """Whether the function makes its floats itself, so that moving its inputs cannot show their noise."""
+        return names.RNG in keywords(self.case.claim.function) or noise.size_of(self._arguments()) < 0
 
     def _gap(self, arguments: dict[str, Any]) -> float | None:
         probe = replace(self, seen={})
@@ -172,6 +196,13 @@ class Attempt:
                 raise
             return None
         return formula.as_float(quantity) - formula.as_float(bound)
+
+
+def _is_data(value: Any) -> bool:
+    """Whether it is an array or a list of numbers, which other examples and claims may be given too."""
+    if type(value) is list:
+        return bool(value) and all(map(formula.is_number, value))
+    return type(value) is np.ndarray and value.flags.writeable
 
 
 def _copy(value: Any) -> Any:

@@ -33,7 +33,7 @@ class Examples:
         self.case, self.count = case, count if is_drawn(case) else 1
         self.drawn = {name: value for name, value in case.values.items() if is_strategy(value)}
         self.started = self.trials = self.declined = 0
-        self.forgiven = 0.0
+        self.forgiven = self.doubted = 0.0
         self.distinct: set[int] = set()  # of the valid examples, as Hypothesis repeats those of a thin domain
         self.tightest: Attempt | None = None
         self.failure: tuple[Failed, Attempt] | None = None
@@ -71,6 +71,7 @@ class Examples:
         if len(self.distinct) < ENOUGH * self.count:
             self.distinct.add(hash((repr(example), stream)))
         self.forgiven = max(self.forgiven, attempt.forgiven)
+        self.doubted = max(self.doubted, attempt.doubted)
         if self.tightest is None or attempt.share > self.tightest.share:
             self.tightest = attempt
         return attempt.share
@@ -116,6 +117,8 @@ class Examples:
     def _why_undecided(self) -> str | None:
         if self.unfinished:
             return self.unfinished
+        if self.doubted:
+            return rounding.doubt(self.doubted)
         if self.declined > self.trials:
             return (
                 f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "

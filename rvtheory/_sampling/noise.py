@@ -5,6 +5,7 @@ what they leave is noise.
 """
 
 import copy
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -14,6 +15,8 @@ ULP = 2.0**-52
 # The inputs lie this many steps away, so that a jump or a pole at the input itself is not among them.
 STEPS = range(1000, 1012)
 ORDER = 4
+# Large inputs move by no more than this, or a few ulps, so that a wave or a staircase is not taken for noise.
+LONGEST_STEP = 2.0**-10
 
 
 def size_of(value: Any) -> float:
@@ -22,6 +25,11 @@ def size_of(value: Any) -> float:
         return float(np.max(np.abs(value), where=np.isfinite(value), initial=-1))
     parts = value.values() if type(value) is dict else value if type(value) in (list, tuple) else ()
     return max(map(size_of, parts), default=-1.0)
+
+
+def looks_cancelled(number: float) -> bool:
+    """Whether it is small and has few digits, like what is left when two rounded numbers cancel."""
+    return number <= 1e-9 and (math.frexp(number)[0] * 2**12).is_integer()
 
 
 def estimates(
@@ -51,6 +59,7 @@ def _moved(value: Any, steps: int, scale: float | None, rng: np.random.Generator
         return type(value)(_moved(item, steps, scale, rng) for item in value)
     if size_of(value) < 0:
         return copy.copy(value) if isinstance(value, np.ndarray) else value
-    unit = value * 2.0**-36 if scale is None else np.copysign(128 * ULP * scale, value)
+    size, share = (np.abs(value), 2.0**-36) if scale is None else (scale, 128 * ULP)
+    unit = np.copysign(np.minimum(share * size, np.maximum(LONGEST_STEP, 2 * ULP * size)), value)
     moved = value + steps * rng.uniform(1, 2, np.shape(value)) * unit
     return moved if isinstance(value, np.ndarray | np.generic) else float(moved)

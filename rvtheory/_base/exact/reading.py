@@ -48,14 +48,16 @@ def read(value: Any) -> Reading | None:
         return value.reading
     if isinstance(value, float | np.floating):
         return Fraction(Decimal(repr(float(value)))) if math.isfinite(value) else float(value)
+    if isinstance(value, Decimal):
+        return Fraction(value) if value.is_finite() else math.nan if value.is_nan() else float(value)
     if isinstance(value, sp.Float):
         return read(float(value)) if sp.Float(float(value)) == value else Fraction(str(value))
+    if isinstance(value, bool | np.bool_):
+        return Fraction(int(value))
+    if isinstance(value, np.timedelta64):
+        return None
     if isinstance(value, numbers.Rational):
-        return (
-            None
-            if isinstance(value, _NOT_NUMBERS)
-            else Fraction(int(value.numerator), int(value.denominator))
-        )
+        return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, sp.Expr):
         return None if value.free_symbols else Definition(value, ())
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype.kind in "iuf":
