@@ -149,7 +149,7 @@ class Attempt:
             return
         excess = estimate - allowed
         rounded = not all(isinstance(value, Rational) for value in used.values())
-        if rounded and excess <= UNDERFLOW and not case.claim.bound.is_Number:
+        if rounded and excess <= UNDERFLOW and self._may_underflow():
             self.forgiven = max(excess, math.ulp(0))
             return
         if doubles.out_of_range(estimate, allowed):
@@ -182,6 +182,11 @@ class Attempt:
         if self._gap(self._arguments()) != excess:  # its noise is randomness of its own
             return False
         return any(excess <= level for level in noise.estimates(self._gap, self._arguments()))
+
+    def _may_underflow(self) -> bool:
+        """Whether the function works the quantity out from floats, and the bound is a formula."""
+        claim = self.case.claim
+        return claim.quantity.is_Symbol and not claim.bound.is_Number and not self._has_hidden_floats()
 
     def _has_hidden_floats(self) -> bool:
         """Whether the function makes its floats itself, so that moving its inputs cannot show their noise."""

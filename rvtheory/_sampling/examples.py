@@ -42,13 +42,13 @@ class Examples:
 
     def run(self) -> Result:
         from_values = [saved for saved in self.case.recipe.examples if isinstance(saved, dict)]
-        if is_drawn(self.case):
+        if self.drawn:
             for example in from_values:
                 if example.keys() == self.drawn.keys():
                     self._attempt_alone(example)
             explore = self.failure is None
         else:
-            explore = not self._attempt_alone({})
+            explore = not self._attempt_each_stream()
         if explore:
             from rvtheory._sampling.explore import Explorer  # Hypothesis is slow to import
 
@@ -76,12 +76,22 @@ class Examples:
             self.tightest = attempt
         return attempt.share
 
-    def _attempt_alone(self, example: dict[str, Any]) -> bool:
+    def _attempt_each_stream(self) -> bool:
+        """With no strategy there is nothing to steer or shrink. False if the function needs Hypothesis."""
+        for stream in range(self.count):
+            self.started += 1
+            if not self._attempt_alone({}, stream):
+                return False
+            if self.failure is not None:
+                break
+        return True
+
+    def _attempt_alone(self, example: dict[str, Any], stream: int = 0) -> bool:
         """Try an input outside Hypothesis. False if the function cannot do without it."""
         try:
             with warnings.catch_warnings(), suppress(Failed, Outside):
                 warnings.filterwarnings("ignore", ".*outside a property-based test")
-                self.attempt(example)
+                self.attempt(example, stream)
         except Exception as error:
             if not is_hypothesis_signal(error):
                 raise
@@ -124,7 +134,8 @@ class Examples:
                 f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "
                 "draw inputs that it takes, or say in the function what its refusal means"
             )
-        if self.started - self.trials >= FEWEST_TO_GIVE_UP and 0 < len(self.distinct) < ENOUGH * self.count:
+        gave_up = not self.drawn or self.started - self.trials >= FEWEST_TO_GIVE_UP
+        if gave_up and 0 < len(self.distinct) < ENOUGH * self.count:
             return (
                 f"only {len(self.distinct)} of {self.started:,} examples met the assumptions, where "
                 f"{self.count} were asked for; build the assumptions into the strategies"
