@@ -319,6 +319,12 @@ def test_a_point_at_which_the_goal_holds_refutes_nothing():
             envelope.confirm(certificate)
 
 
+def test_a_point_gives_values_to_names_only():
+    statement = {"assumptions": [], "goals": [[">", "1"]], "point": {"": "-1"}}
+    with pytest.raises(Rejected, match="true at its point"):
+        envelope.seal("counterexample", statement, 0)
+
+
 def test_stored_certificates_verify_where_no_library_can_be_imported():
     program = (
         "import runpy, sys;"

@@ -117,3 +117,30 @@ def test_an_assumption_that_may_be_meant_for_every_index_refutes_nothing():
 @pytest.mark.parametrize(("assumptions", "verdict"), [([], "inconclusive"), ([a > 0], "proved")])
 def test_a_pole_counts_beside_a_function_that_only_sympy_can_evaluate(assumptions, verdict):
     assert check(lambda: a / a * sp.acot(1) * b**2 >= 0, assumptions=assumptions).verdict == verdict
+
+
+@pytest.mark.parametrize(("length", "verdict"), [(1, "proved"), (2, "refuted")])
+def test_an_instance_fixes_the_length_of_a_vector(length, verdict):
+    v, w = sp.MatrixSymbol("v", n, 1), sp.MatrixSymbol("w", n, 1)
+    result = check(lambda: sp.Trace(v.T * w) ** 2 >= sp.Trace(v.T * v) * sp.Trace(w.T * w), **at(n=length))
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("term", "keywords"),
+    [
+        (sp.Function("f")(x), at(f=abs)),
+        (sp.IndexedBase("rates")[0], at(rates=[1, 2])),
+        (sp.Function("f", integer=False)(x) ** 2, {}),
+    ],
+)
+def test_a_counterexample_cannot_choose_what_is_already_given(term, keywords):
+    assert check(lambda: term + term**2 > 0, **keywords).verdict == "inconclusive"
+
+
+def test_a_counterexample_cannot_choose_what_is_defined_later():
+    assert check(lambda: a >= 0, where={a: b + 1, b: x**2}).verdict == "inconclusive"
+
+
+def test_the_index_of_a_sum_is_every_symbol_of_its_name():
+    assert check(lambda: Eq(sp.Sum(sp.Symbol("p"), (p, 1, 3)), 6)).verdict == "proved"

@@ -31,6 +31,8 @@ from rvtheory._certificates.terms import (
 )
 
 MAX_FACTORIAL = 1200
+# Any flag that narrows a real function settles one of these, one way or the other.
+FUNCTION_FLAGS = ("positive", "negative", "zero", "integer", "rational", "algebraic", "even", "odd", "prime")
 
 
 def exact(value: Any) -> Term:
@@ -73,7 +75,7 @@ class Translator:
         self.flagged: dict[Fact, None] = {}
         self.indexed: set[str] = set()
         self._dummies: dict[Any, str] = {}
-        self._bound: dict[Any, Term] = {}
+        self._bound: dict[str, Term] = {}
         self._depth = self._nodes = 0
 
     def term(self, node: Any) -> Term:
@@ -101,9 +103,7 @@ class Translator:
             return self._symbol(node)
         if isinstance(node, AppliedUndef | sp.Indexed) and node.args:
             name, args = (node.base.name, node.indices) if node.is_Indexed else (node.name, node.args)
-            if any(
-                getattr(node, f"is_{flag}") for flag in ("nonnegative", "nonpositive", "nonzero", "rational")
-            ):
+            if any(getattr(node, f"is_{flag}") is not None for flag in FUNCTION_FLAGS):
                 raise Undecided(f"the flags of {name} are not handled; state them as assumptions")
             return Term("call", *map(self.term, args), name=name)
         if isinstance(node, MatrixElement):
@@ -145,16 +145,18 @@ class Translator:
             return math.factorial(int(count or 0)) + 0 * n  # keeps its poles
         return exp(self._over(number(1), n, log))
 
-    def _symbol(self, symbol: Any) -> Term:
-        if symbol in self._bound:
-            return self._bound[symbol]
-        name = symbol.name
+    def _name(self, symbol: Any) -> str:
         if symbol.is_Dummy:
-            name = self._dummies.setdefault(symbol, f"{name}'{len(self._dummies)}")
+            return self._dummies.setdefault(symbol, f"{symbol.name}'{len(self._dummies)}")
+        return symbol.name
+
+    def _symbol(self, symbol: Any) -> Term:
+        if (name := self._name(symbol)) in self._bound:
+            return self._bound[name]
         if "#" in name or not name:
             raise Undecided(f"rename the symbol {name!r}")
         term = self.values.get(name) or variable(name)
-        if name in self.values and (inside := {variable(s.name): j for s, j in self._bound.items()}):
+        if name in self.values and (inside := {variable(s): j for s, j in self._bound.items()}):
             self.indexed |= {name} if any(index.name in term.names for index in inside) else set()
             if name in self.indexed:
                 if flags(symbol, term):
@@ -169,7 +171,7 @@ class Translator:
         (*inner, (index, low, high)), outer = limits, self._bound
 
         def summand(j: Term) -> Term:
-            self._bound = outer | {index: j}
+            self._bound = outer | {self._name(index): j}
             try:
                 return self._sum(body, inner)
             finally:

@@ -85,7 +85,7 @@ def at(term: Term, point: Point) -> Term:
     """The term with the point's values put in."""
 
     def put(node: Term) -> Term:
-        if node.name not in point:
+        if not node.name or node.name not in point:
             return node
         value = point[node.name]
         if not value.names <= {f"#{j}" for j in range(len(node.args))}:

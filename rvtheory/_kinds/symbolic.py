@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -35,6 +35,10 @@ DECIDED_BY_SYMPY = (
 ONE_INDEX = (
     "an assumption is taken at one value of {0}, not at every {0}, and that is not enough; state it at each "
     "argument that the claim uses, or state the step for one summand"
+)
+NOT_FREE = (
+    "it is false for some {0}, but the prover could not use the value that {0} is given; write that value "
+    "into the relation, or define it in where= before it is used"
 )
 VERDICTS = {"proved": Verdict.PROVED, "refuted": Verdict.REFUTED, "unknown": Verdict.INCONCLUSIVE}
 
@@ -111,6 +115,8 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
             proof = decide(goals, assumptions)
             if proof.status == "refuted" and (loose := _loose_arguments(goals, assumptions)):
                 proof = Proof("unknown", ONE_INDEX.format(min(loose)))
+            elif taken := _already_given(case, proof.counterexample or {}):
+                proof = Proof("unknown", NOT_FREE.format(min(taken)))
             return _reported(case, proof, defined)
     return _reported(case, Proof("unknown", reason), {})
 
@@ -120,6 +126,13 @@ def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:
     calls = (node for fact in assumptions for node in subterms(fact.term) if node.op == "call")
     inside = {node.name for call in calls for node in subterms(call) if node.op == "var"}
     return inside.difference(*(goal.term.names for goal in goals))
+
+
+def _already_given(case: Case, names: Iterable[str]) -> set[str]:
+    """Names that a counterexample may not choose: an instance's lists and functions, and definitions."""
+    parameters = case.recipe.instance.parameters
+    unread = {name for name in parameters if formula.read(parameters[name]) is None}
+    return unread.union(symbol.name for symbol in case.claim.where).intersection(names)
 
 
 def _parts(walk: Translator, node: Any) -> Iterator[Term]:
@@ -136,7 +149,9 @@ def _statement(case: Case, relation: Any, written: Any) -> tuple[list[Fact], lis
     claim, walk = case.claim, Translator()
     where = {s: e for s, e in claim.where.items() if s.name not in case.recipe.instance.parameters}
     formulas = (relation, written, *claim.assumptions.values(), *where.values())
-    used = {symbol.name for part in formulas for symbol in part.free_symbols}
+    vectors = (vector for part in formulas for vector in part.atoms(sp.MatrixSymbol))
+    lengths = [length for vector in vectors for length in vector.shape]  # sympy does not count these as free
+    used = {symbol.name for part in (*formulas, *lengths) for symbol in part.free_symbols}
     for name in sorted(used - {symbol.name for symbol in where}):
         if formula.read(case.values.get(name)) is not None:
             walk.values[name] = walk.term(formula.exact(case.values[name]))
