@@ -10,6 +10,7 @@ import sympy as sp
 
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
+from rvtheory._base.options import Options
 from rvtheory._certificates.kernel.algebra import Refused
 from rvtheory._certificates.terms import Rejected
 from rvtheory._kinds.expectation import Expectation
@@ -108,6 +109,7 @@ def _derive(case: Case, record: Record) -> None:
     fixed = _fixed(case)
     _begin(proof, record, case.claim, fixed)
     _sorts_fit(case.claim)
+    _bound_is_not_random(target)
     begun = len(record.steps)
     arguments = case.arguments(function, *list(keywords(function))[:1])
     with evaluating(case.title):
@@ -161,6 +163,19 @@ def _sorts_fit(claim: Claim) -> None:
                 raise Refused(
                     f"the instance {instance.name} has {name} = {value}, which is not of sort {sort}"
                 )
+
+
+def _bound_is_not_random(target: Claim) -> None:
+    """The rules take the claim's numbers to be fixed. One that the instance lacks comes from the sample."""
+    if isinstance(kind_of(target), ForAll):
+        return
+    for instance in target.instances[:1]:
+        values = bind(Recipe(target, instance, Options())).trial_values
+        if returned := sorted(formula.names(target.bound) - values.keys()):
+            raise Refused(
+                f"the bound's {returned[0]} is not given by {instance.name}, so it may be random; "
+                "move what the function returns into quantity=, and declare it with function(reads=...)"
+            )
 
 
 def _symbols(target: Claim) -> list[sp.Symbol]:

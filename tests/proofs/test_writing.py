@@ -148,3 +148,21 @@ def test_mistakes_in_the_form_are_usage_errors():
 
     with pytest.raises(rv.UsageError, match="add it to steps="):
         run(unlisted)
+
+
+@pytest.mark.parametrize(("given", "verdict"), [({"s": 0.5}, "proved"), ({}, "inconclusive")])
+def test_a_bound_that_comes_from_the_sample_is_not_a_fixed_number(given, verdict):
+    """The returned s has the value's mean, but is 0 whenever the value is 1: Markov's inequality fails."""
+    s = sp.Symbol("s")
+
+    @rv.high_probability(bound=s / delta, instances=[rv.Instance("coin", [0, 1], n=1, delta=0.3, **given)])
+    def markov(x):
+        return x[0] if given else {"value": x[0], "s": 1 - x[0]}
+
+    def proof(p):
+        x = p.source("x", sort="nonnegative")
+        small = p.markov(p.assume("mean", x() <= s, over=...), p.show(x() >= 0), delta)
+        return p.conclude(small, value=x())
+
+    assert (rv.run(markov, store=None)[0].verdict == "refuted") == (not given)
+    assert run(proof, markov).verdict == verdict
