@@ -49,6 +49,7 @@ def failure_text(
         return replace(result, witness=path, replay=replay)
 
     shown = [with_replay(result) for result in results]
+    steps = [replace(step, replay=None) for step in results.steps]  # the words above name this claim alone
     lines = [
         *(
             conclusions.surprises(results)
@@ -56,7 +57,7 @@ def failure_text(
         ),
         *claim.statement.splitlines()[:1],
         "",
-        plain_text(replace(results, _results=shown), summary=False),
+        plain_text(replace(results, _results=shown, steps=steps), summary=False),
         "",
         *(f"witness: {result.witness}" for result in shown if result.witness),
         *([UNNAMED] if witnessed and words is None else []),
