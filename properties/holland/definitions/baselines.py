@@ -130,12 +130,18 @@ def definition(method: rv.Subject, label: str, seed: int, n: int, k: Any, share:
 
 def instances(label: str) -> list[rv.Instance]:
     shares, sizes = st.integers(0, 12).map(lambda j: 1 - j / 12), st.integers(10, 25)
-    drawn = {"seed": SEEDS, "n": sizes, "k": st.integers(2, 5), "share": shares, "given": st.booleans()}
-    defaults = {"seed": 0, "n": 23, "k": None, "share": None, "given": False}
+    drawn: dict[str, Any] = {
+        "seed": SEEDS,
+        "n": sizes,
+        "k": st.integers(2, 5),
+        "share": shares,
+        "given": st.booleans(),
+    }
+    defaults: dict[str, Any] = {"seed": 0, "n": 23, "k": None, "share": None, "given": False}
     return [
         rv.Instance("drawn", label=label, derive=whole_sizes, **drawn),
         rv.Instance("defaults", label=label, derive=whole_sizes, **defaults),
-    ]  # type: ignore[arg-type]
+    ]
 
 
 DEFINITIONS = [
