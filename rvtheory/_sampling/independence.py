@@ -28,7 +28,7 @@ def why_dependent(case: Case, bench: Bench, trial: Trial, early: list[Floats]) -
     own = not trial.asks & {names.SAMPLE, names.RNG}
     if _repeats(early) or (own and _frozen(early)):
         sign = "they repeat themselves; draw every random number from rng, and do not reseed it"
-    elif own and _is_one_draw(early):
+    elif own and _is_one_draw(early) and bench.call(_returns_a_long_number, trial, case.title):
         sign = "they all give one value; draw every random number from rng, or use for_all if there is none"
     elif _clusters(early):
         sign = (
@@ -60,7 +60,18 @@ def _frozen(early: list[Floats]) -> bool:
 def _is_one_draw(early: list[Floats]) -> bool:
     """The mark of a generator made anew from a fixed seed: a single value, which fills all its digits."""
     values = np.concatenate(early)
-    return len(values) > 16 and bool((values == values[0]).all()) and float(f"{values[0]:.12g}") != values[0]
+    return len(values) > 16 and bool((values == values[0]).all()) and _is_long(values[0])
+
+
+def _is_long(value: float) -> bool:
+    return float(f"{value:.12g}") != value
+
+
+def _returns_a_long_number(trial: Trial) -> bool:
+    """A task: whether those digits come from the function, and not from the formula for the quantity."""
+    with borrowed_globals():
+        outputs = trial.call(None, range(1), generator(trial.key, 0), global_seed=(*trial.key, 0))
+    return any(_is_long(value) for column in outputs.values() for value in column.ravel().tolist())
 
 
 def _clusters(early: list[Floats]) -> bool:

@@ -1,5 +1,6 @@
 """What a claim states of its trials is tried before a verdict rests on it."""
 
+import sympy as sp
 from scipy import stats
 
 import rvtheory as rv
@@ -23,3 +24,11 @@ def test_a_fixed_seed_gives_one_trial_and_not_many():
     claim = rv.high_probability(bound=1, instances=[rv.Instance("i", delta=0.1)])
     [result] = rv.run(claim(lambda: stats.norm.rvs(random_state=0)), store=None)
     assert result.verdict == "inconclusive" and "one value" in result.detail
+
+
+def test_only_the_digits_that_the_function_returns_suggest_a_fixed_seed():
+    a = sp.Symbol("a")
+    claim = rv.high_probability(quantity=sp.exp(a), bound=9, instances=[rv.Instance("i", delta=0.1)])
+    [seeded] = rv.run(claim(lambda: {"a": stats.norm.rvs(random_state=0)}), store=None)
+    [constant] = rv.run(claim(lambda: {"a": 1.5}), store=None)
+    assert (seeded.verdict, constant.verdict) == ("inconclusive", "supported")
