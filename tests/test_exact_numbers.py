@@ -161,7 +161,8 @@ def test_what_cannot_be_evaluated_gets_one_line(bound, words):
 @pytest.mark.parametrize("exponent", [1000.0, -1000.0])
 @pytest.mark.parametrize(("step", "verdict"), [(0.5, "supported"), (-0.5, "refuted")])
 def test_sides_that_leave_the_range_of_doubles_keep_their_order(kind, exponent, step, verdict):
-    claim = kind(quantity=exp(a), bound=exp(b), **at())(lambda: {"a": exponent, "b": exponent + step})
+    decorate = kind(quantity=exp(a), bound=exp(b), **at([0, 1], n=1))
+    claim = decorate(lambda x=None: {"a": exponent, "b": exponent + step})
     assert check(claim).verdict == verdict
 
 

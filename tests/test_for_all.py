@@ -246,3 +246,10 @@ def test_data_that_one_claim_changes_reaches_the_next_as_given(data):
 def test_a_bool_counts_as_zero_or_one_in_a_bound():
     assert check(lambda a: 1.0 * a, {"a": st.booleans()}, bound=a).verdict == "supported"
     assert check(lambda: 0.5, {"a": st.booleans()}, bound=a).verdict == "refuted"
+
+
+def test_a_generator_alone_is_tried_once_for_each_example():
+    calls = []
+    result = check(lambda rng: calls.append(1) or rng.random() < 0.9, {})
+    assert result.verdict == "refuted" and len(calls) == result.trials
+    assert check(lambda rng: hypothesis.assume(rng.random() < 0.05), {}).verdict == "inconclusive"

@@ -73,7 +73,7 @@ def _number(definition: Definition) -> int | Rounded | float:
 
 def _nearest(evaluation: Evaluation, node: Any) -> Fraction | float:
     if not is_interval(value := evaluation.value(node)):
-        return value  # type: ignore[no-any-return]
+        return value
     low, high = evaluation.reals.ends(value)
     last = evaluation.reals.bits == PRECISIONS[-1]
     if not (last and float(low) == float(high)):

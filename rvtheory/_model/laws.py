@@ -129,6 +129,7 @@ def constants(law: Law) -> dict[str, Any]:
 
     For rows, the mean is a row and the variance is the sum over the coordinates.
     """
+    variance: float | None
     if isinstance(law, Finite):
         mean, variance = law._moments
         known = {"low": float(law.atoms.min()), "high": float(law.atoms.max())}

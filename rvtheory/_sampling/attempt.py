@@ -52,7 +52,7 @@ class Attempt:
     def run(self) -> None:
         """Raises Failed if the claim is false here, and Outside if it says nothing."""
         if self.example:
-            values = self.case.values | self.example
+            values = {**self.case.values, **self.example}
             self.case = replace(self.case, values=values | definitions(self.case.claim, values))
             with suppress(formula.Undecided):
                 self.seen = formula.finite_numbers(self.example)

@@ -157,7 +157,7 @@ class Reals:
         box, narrow = [self.ends(argument) for argument in arguments], self.points.ldexp(1, -self.bits // 2)
         if any(low != high and not high - low <= narrow * min(1, abs(low) + 1e-9) for low, high in box):
             raise Imprecise
-        values = []
+        values: list[Any] = []
         for corner in itertools.product(*map(set, box)):
             try:
                 value = self.points.convert(function(*corner))
