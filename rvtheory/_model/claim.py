@@ -146,7 +146,7 @@ class Claim:
     def restate(self, *, name: str, **changes: Any) -> "Claim":
         """A variant under a new name, with any keywords changed: a sharper form, a misreading, a repair."""
         check_keywords(changes, [item.name for item in fields(self) if item.init])
-        dropped = {key: None for key, replaced in STANDS_FOR.items() if replaced in changes}
+        dropped: dict[str, Any] = {key: None for key, replaced in STANDS_FOR.items() if replaced in changes}
         return replace(self, name=name, **dropped | changes)
 
     def __repr__(self) -> str:

@@ -190,12 +190,12 @@ def _sampled(
         return spread.add(tally, batch.quantity) | {"size_of_x": max(tally["size_of_x"], batch.size_of_x)}
 
     def so_far(tally: Tally, scale: float = 1) -> Average:
-        centre, intervals = (
-            spread.centre(tally),
-            (spread.interval(tally, e, sides, scale) for e in (alpha, beta)),
-        )
+        centre = spread.centre(tally)
+        to_refute, to_support = (spread.interval(tally, e, sides, scale) for e in (alpha, beta))
         error = rounding.SAFETY * rounding.relative_error(tally["trials"] // GROUPS) * abs(centre)
-        return Average(start.allowed, start.margin, centre, *intervals, error, trials=tally["trials"])  # type: ignore[call-arg,misc]
+        return Average(
+            start.allowed, start.margin, centre, to_refute, to_support, error, trials=tally["trials"]
+        )
 
     def decided(tally: Tally, scale: float = 1) -> bool:
         average = so_far(tally, scale)

@@ -88,7 +88,7 @@ def _clusters(early: list[Floats]) -> bool:
         _log_choose(highs - 1, k - 1) + _log_choose(size - highs - 1, runs - k - 1)
         for k in (runs // 2, runs - runs // 2)
     ]
-    least = [np.logaddexp(*ways) + math.log(size)]
+    least = [np.logaddexp(ways[0], ways[1]) + math.log(size)]
     for part in np.split(high, np.cumsum([len(chunk) for chunk in early])[:-1]):
         inside = int(part.sum())
         ways_in = _log_choose(len(part), inside) + _log_choose(size - len(part), highs - inside)
