@@ -7,7 +7,7 @@ or a sum or product that is under a root, in a denominator, or to too high a pow
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 from rvtheory._certificates.intervals import enclose
@@ -285,7 +285,7 @@ def _sum(body: Term, low: Term, high: Term) -> Polynomial:
     return plus(parts)
 
 
-_FUNCTIONS = {"pow": _pow, "exp": _exp, "log": _log, "floor": _floor}
+_FUNCTIONS: dict[str, Callable[..., Polynomial]] = {"pow": _pow, "exp": _exp, "log": _log, "floor": _floor}
 
 
 def is_zero(p: Polynomial) -> bool:

@@ -193,8 +193,7 @@ def less_a_fact(scene: Scene) -> Iterator[Move]:
         ratios = [
             gather(scaled(product((*m, *((base, -r) for base, r in n))), mine[m] / theirs[n]))
             for m, n in itertools.product(sorted(mine)[:30], sorted(theirs, reverse=True)[:12])
-            if (n or not m)
-            and all(abs(dict(m).get(b, 0)) >= abs(r) and dict(m)[b] * r > 0 for b, r in n if b.names)
+            if (n or not m) and all(dict(m).get(b, 0) * r >= r * r > 0 for b, r in n if b.names)
         ]
         ratios.sort(key=lambda ratio: (-ratios.count(ratio), len(ratio.key)))
         for ratio in list(dict.fromkeys(ratios))[:6]:

@@ -17,7 +17,9 @@ def logarithms(scene: Scene) -> Iterator[Move]:
     groups: dict[Monomial, Polynomial] = {}
     for monomial, c in expand(scene.term).items():
         growth = tuple(
-            (b, r) for b, r in monomial if b.names and (b.op == "exp" or r.denominator > 2 or abs(r) > 8)
+            (b, r)
+            for b, r in monomial
+            if b.names and (b.op == "exp" or r.denominator > 2 or not -8 <= r <= 8)
         )
         groups.setdefault(growth, {})[monomial] = c
 

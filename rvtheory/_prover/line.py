@@ -4,8 +4,9 @@ the term rises from an end where it is not negative."""
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from rvtheory._certificates.algebra import expand, normal
 from rvtheory._certificates.intervals import enclose
@@ -28,7 +29,8 @@ class Searcher(Protocol):
     def within(self, steps: int, attempt: Callable[[], Steps | None]) -> Steps | None: ...
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     """order: how many more derivatives may be taken. cuts: how many more times an interval may be cut.
 
     divides: whether it may divide by the coefficient of a logarithm.
@@ -63,7 +65,7 @@ class Line(NamedTuple):
         point = self._cut(scene, ends[1], ends[-1]) if self.cuts > 0 else None
         if point is None:
             return None
-        rest = self._replace(cuts=self.cuts - (1 if all(ends.values()) else 2))
+        rest = replace(self, cuts=self.cuts - (1 if all(ends.values()) else 2))
         return self._follow(Plan("cases", (Fact(self.x - point, ">="),), (rest, rest)), scene)
 
     def _follow(self, plan: Plan, scene: Scene) -> Steps | None:
@@ -77,23 +79,23 @@ class Line(NamedTuple):
             first = _sign_at(scene.term, x, end) if end else None
             if first is not None and first >= 0 and scene.may(side * slope):
                 touches = first == 0
-                deeper = self._replace(order=self.order - 1)
+                deeper = replace(self, order=self.order - 1)
                 deeper = (
-                    deeper if touches or not far else deeper._replace(order=min(self.order - 1, 1), cuts=0)
+                    deeper if touches or not far else replace(deeper, order=min(self.order - 1, 1), cuts=0)
                 )
                 signs = (">=", ">" if strict else ">=") if touches else (">", ">=")
                 yield Plan("monotone", (x, end, side, far, *signs), (deeper,))
             elif not end and scene.may(side * slope) and (self.cuts > 30 or not self.cuts):
                 args = (_for_limit(scene.term, x), x, side, far, ">=", scene.relation)
-                yield Plan("from_infinity", args, (self._replace(order=self.order - 1),))
+                yield Plan("from_infinity", args, (replace(self, order=self.order - 1),))
         troubled = [side for side, end in ends.items() if not end or _sign_at(scene.term, x, end) is None]
         for divisor, quotient in isolated(scene) if troubled and self.divides else ():
             lemmas = [Fact(divisor, ">"), Fact(quotient, scene.relation)]
-            once = self._replace(order=min(self.order, 4), cuts=0, divides=False)
+            once = replace(self, order=min(self.order, 4), cuts=0, divides=False)
             yield Plan(
                 "have",
                 (lemmas,),
-                (self._replace(divides=False), once, Plan("identity", (divisor * quotient,))),
+                (replace(self, divides=False), once, Plan("identity", (divisor * quotient,))),
             )
         if self.cuts in (40, 36) and self.order > 7 and not all(ends.values()) and not x.name.startswith("~"):
             yield from self._changes(scene, ends)
@@ -122,7 +124,7 @@ class Line(NamedTuple):
                 inside = (not low or sign(point - low) > 0) and (not high or sign(high - point) > 0)
                 if inside and sign(point) is not None:
                     return point
-        a, b = (end and enclose(end).low for end in (low, high))
+        a, b = (enclose(end).low if end else None for end in (low, high))
         if any(end and not (end.is_finite() and abs(end.adjusted()) < 300) for end in (a, b)):
             return None
         if a is None or b is None:

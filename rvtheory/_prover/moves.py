@@ -31,9 +31,9 @@ def moves_for(scene: Scene) -> Iterator[Move]:
     if summed:  # rearranging would only bury the sum, so it is dealt with first
         assumed = any(total in bases(fact.term) for total in totals for fact in scene.facts)
         first = [algebraic.less_a_fact] if assumed else [analytic.inductions, analytic.estimates]
-        for kind in (analytic.term_by_term, *first):
-            yield from guarded(kind(scene))
-            kinds = [other for other in kinds if other is not kind]
+        for early in (analytic.term_by_term, *first):
+            yield from guarded(early(scene))
+            kinds = [other for other in kinds if other is not early]
         yield 3, PAUSE
     with contextlib.suppress(Undecided):
         if plan := algebraic.factored(scene):

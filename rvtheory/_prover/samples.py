@@ -105,7 +105,7 @@ def _compiled(term: Term) -> Callable[[Sample], float]:
         return lambda sample: constant
     parts = [_compiled(arg) for arg in term.args]
     if term.op == "sum":
-        return functools.partial(_added, *parts)
+        return functools.partial(_added, parts[0], parts[1], parts[2])
     function = _FLOATS[term.op]
     if len(parts) == 2:
         (left, right), function = parts, {"add": operator.add, "mul": operator.mul}.get(term.op, function)

@@ -53,7 +53,8 @@ def formula(written: Any, level: int = _SUM) -> str:
 
 
 def _fraction(factors: list[Any]) -> str:
-    above, below = [], []
+    above: list[Any] = []
+    below: list[Any] = []
     for factor in factors:
         match factor:
             case str():
