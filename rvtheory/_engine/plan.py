@@ -56,8 +56,9 @@ def deadline_in(seconds: float | None) -> float:
 def plan(scope: Scope, request: Request) -> list[Case]:
     claims = with_roles(scope, request)
     if request.settings or request.table is not None:
-        # A known counterexample belongs to its own instance, so changing that says nothing about it.
-        claims = [claim for claim in claims if claim.holds or claim.name in scope.named] or claims
+        # A known counterexample or a derivation belongs to its own instance, so these say nothing about it.
+        general = [c for c in claims if (c.holds and c.of is None) or c.name in scope.named]
+        claims = general or claims
     pairs = [(claim, instance) for claim in claims for instance in instances(claim, request)]
     if not pairs:
         raise _nothing_to_run(claims, request)

@@ -114,7 +114,7 @@ PROBES += ["holland.procedure"]
 
 def refuted(*claims, **impl):
     results = rv.run(*claims, impl=impl, store=None)
-    assert all(r.verdict in ("supported", "refuted", "inapplicable") for r in results)
+    assert all(r.verdict in ("proved", "supported", "refuted", "inapplicable") for r in results)
     return {r.claim.rpartition(".")[2]: r.detail for r in results if r.verdict == "refuted"}
 
 
