@@ -253,3 +253,16 @@ def test_a_generator_alone_is_tried_once_for_each_example():
     result = check(lambda rng: calls.append(1) or rng.random() < 0.9, {})
     assert result.verdict == "refuted" and len(calls) == result.trials
     assert check(lambda rng: hypothesis.assume(rng.random() < 0.05), {}).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("function", "bound", "at"),
+    [
+        (lambda a: 1 - math.cos(a), a**2 / 2, 1e-5),
+        (lambda a: math.log(math.cosh(a)), a**2 / 2, 1e-5),
+        (lambda a: math.log(1 + math.exp(-a)), sp.exp(-a), 30.5),
+    ],
+)
+def test_a_staircase_in_doubles_is_rounding_but_a_real_excess_is_not(function, bound, at):
+    assert check(function, {"a": at}, bound=bound).verdict == "supported"
+    assert check(function, {"a": at}, bound=bound / 2).verdict == "refuted"

@@ -144,3 +144,16 @@ def test_a_counterexample_cannot_choose_what_is_defined_later():
 
 def test_the_index_of_a_sum_is_every_symbol_of_its_name():
     assert check(lambda: Eq(sp.Sum(sp.Symbol("p"), (p, 1, 3)), 6)).verdict == "proved"
+
+
+def test_a_counterexample_uses_no_missing_entry_and_no_derived_value():
+    w = sp.MatrixSymbol("w", sp.Symbol("d", integer=True, positive=True), 1)
+    assert check(lambda: w[1, 0] ** 2 <= sp.Trace(w.T * w)).verdict == "inconclusive"
+    derived = [rv.Instance("i", derive=lambda: {"c": [1, 2]})]
+    assert check(lambda: sp.IndexedBase("c")[0] >= 0, instances=derived).verdict == "inconclusive"
+
+
+def test_a_derivative_needs_no_more_than_its_function():
+    assert (
+        check(lambda: Eq(sp.diff(x**2, x) + a, 2 * x + sp.Abs(a)), assumptions=[a >= 0]).verdict == "proved"
+    )

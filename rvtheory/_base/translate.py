@@ -107,7 +107,10 @@ class Translator:
                 raise Undecided(f"the flags of {name} are not handled; state them as assumptions")
             return Term("call", *map(self.term, args), name=name)
         if isinstance(node, MatrixElement):
-            return self._entry(node.parent, self.term(node.i), self.term(node.j))
+            places, sizes = [self.term(node.i), self.term(node.j)], map(self.term, node.parent.shape)
+            gaps = [gap for k, size in zip(places, sizes, strict=True) for gap in (k, size - 1 - k)]
+            inside = [0 * gap ** Fraction(1, 2) for gap in gaps]  # an entry is defined only in its matrix
+            return add([self._entry(node.parent, *places), *(part for part in inside if not _total(part))])
         if isinstance(node, sp.Trace) or (node.is_Matrix and node.shape == (1, 1)):
             matrix = node.arg if isinstance(node, sp.Trace) else node
             return self._over(number(0), self._count(matrix.rows) - 1, lambda j: self._entry(matrix, j, j))

@@ -108,7 +108,7 @@ def _derive(case: Case, record: Record) -> None:
     function, target, proof = case.claim.function, case.claim.of, Derivation(record)
     fixed = _fixed(case)
     _begin(proof, record, case.claim, fixed)
-    _sorts_fit(case.claim)
+    _sorts_fit(case.claim, fixed)
     _bound_is_not_random(target)
     begun = len(record.steps)
     arguments = case.arguments(function, *list(keywords(function))[:1])
@@ -155,9 +155,11 @@ def _no_new_assumptions(record: Record, begun: int) -> None:
             raise Refused(f"{fact.relation} is only about the claim's own numbers; add it to its assumptions")
 
 
-def _sorts_fit(claim: Claim) -> None:
+def _sorts_fit(claim: Claim, fixed: Mapping[str, Any]) -> None:
     """Nor can a sort leave out an instance on which the claim runs."""
     for instance in claim.of.instances:
+        if overridden := sorted({s.name for s in claim.of.where} & instance.parameters.keys() - fixed.keys()):
+            raise Refused(f"the instance {instance.name} sets {overridden[0]}, which where= defines")
         for name, sort in claim.numbers.items():
             if formula.is_number(value := instance.parameters.get(name)) and not FITS.get(sort, bool)(value):
                 raise Refused(

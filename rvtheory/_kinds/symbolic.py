@@ -130,8 +130,9 @@ def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:
 
 def _already_given(case: Case, names: Iterable[str]) -> set[str]:
     """Names that a counterexample may not choose: an instance's lists and functions, and definitions."""
-    parameters = case.recipe.instance.parameters
-    unread = {name for name, value in parameters.items() if value is not None and formula.read(value) is None}
+    unread = {
+        name for name, value in case.values.items() if value is not None and formula.read(value) is None
+    }
     return unread.union(symbol.name for symbol in case.claim.where).intersection(names)
 
 

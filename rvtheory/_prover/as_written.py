@@ -10,7 +10,7 @@ import sympy as sp
 
 MAX_CALLS = 300_000
 # These give the same value whether or not their input was evaluated. Others, such as `coeff`, may not.
-_HARMLESS = {"sqrt", "cbrt", "root", "symbols", "sympify", "diff", "expand", "wrapper"}
+_HARMLESS = {"sqrt", "cbrt", "root", "symbols", "sympify", "expand", "wrapper"}
 _HARMLESS |= {"binary_op_wrapper", "T", "transpose", "trace", "dot", "shape", "eye", "zeros", "ones"}
 
 

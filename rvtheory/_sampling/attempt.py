@@ -181,7 +181,10 @@ class Attempt:
             return False
         if self._gap(self._arguments()) != excess:  # its noise is randomness of its own
             return False
-        return any(excess <= level for level in noise.estimates(self._gap, self._arguments()))
+        if any(excess <= level for level in noise.estimates(self._gap, self._arguments())):
+            return True
+        jumps = noise.stairs(lambda moved: self._gap(moved, of_quantity=True), self._arguments())
+        return any(excess / 4 <= jump <= ROUNDING * max(size, 1) + 1e-9 * abs(allowed) for jump in jumps)
 
     def _may_underflow(self) -> bool:
         """Whether the function works the quantity out from floats, and the bound is a formula."""
@@ -192,7 +195,7 @@ class Attempt:
         """Whether the function makes its floats itself, so that moving its inputs cannot show their noise."""
         return names.RNG in keywords(self.case.claim.function) or noise.size_of(self._arguments()) < 0
 
-    def _gap(self, arguments: dict[str, Any]) -> float | None:
+    def _gap(self, arguments: dict[str, Any], of_quantity: bool = False) -> float | None:
         probe = replace(self, seen={})
         try:
             quantity, bound, *_ = probe._sides(probe._call(arguments))
@@ -200,7 +203,7 @@ class Attempt:
             if not (isinstance(error, Failed | UsageError | Outside) or is_hypothesis_signal(error)):
                 raise
             return None
-        return formula.as_float(quantity) - formula.as_float(bound)
+        return formula.as_float(quantity) - (0 if of_quantity else formula.as_float(bound))
 
 
 def _is_data(value: Any) -> bool:

@@ -52,6 +52,30 @@ def estimates(
                 yield noise
 
 
+def stairs(function: Callable[[dict[str, Any]], float | None], inputs: Mapping[str, Any]) -> Iterator[float]:
+    """The first jumps of a function that is flat near the input, as 1 − cos(a) is in doubles at a = 1e-5."""
+    here = function(_scaled(dict(inputs), 1.0))
+    for direction in (1, -1):
+        for power in range(-36, 0):
+            there = function(_scaled(dict(inputs), 1 + direction * 2.0**power))
+            if here is None or there is None:
+                break
+            if there != here:
+                if power > -36:
+                    yield abs(there - here)
+                break
+
+
+def _scaled(value: Any, factor: float) -> Any:
+    if type(value) is dict:
+        return {key: _scaled(item, factor) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_scaled(item, factor) for item in value)
+    if size_of(value) < 0:
+        return copy.copy(value) if isinstance(value, np.ndarray) else value
+    return value * factor
+
+
 def _moved(value: Any, steps: int, scale: float | None, rng: np.random.Generator) -> Any:
     if type(value) is dict:
         return {key: _moved(item, steps, scale, rng) for key, item in value.items()}
