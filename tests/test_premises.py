@@ -67,8 +67,9 @@ def test_a_pass_says_what_it_is_worth(check):
 @pytest.mark.parametrize(
     ("pick", "conform", "failed"), [("worst", False, 1), ("mean", False, 0), ("mean", True, 1)]
 )
-def test_under_pytest_each_premise_is_a_test(project, check, pick, conform, failed):
+def test_under_pytest_a_claim_answers_for_its_premises(project, check, pick, conform, failed):
     line = f'rv.as_tests("claims.py", "theorem", impl={{"pick": "claims.py:{pick}"}}, conform={conform})'
     Path("test_it.py").write_text(f"import rvtheory as rv\ntest_theory = {line}")
     out = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True).stdout
-    assert f"{3 - failed} passed" in out and (f"{failed} failed" in out) == bool(failed)
+    assert ("1 failed" if failed else "1 passed") in out
+    assert ("does not cover this code" if failed else "differs") in out

@@ -51,7 +51,7 @@ def again(witness: Witness, path: str, session: Session, chosen: dict[str, Any])
     origin = "instance" if witness.origin == "step" else witness.origin
     request = replace(request, options=options, settings=witness.settings, search=False)
     case = bind(witness.onto(request.recipe(claim, named[witness.instance], origin=origin)))
-    results = replace(session, request=request, store=None).check([case], premises=False, diagnose=False)
+    results = replace(session, request=request, store=None).check([case], premises=(), diagnose=False)
     # Of a symbolic claim's relations, the stored one.
     own = [result for result in results if result.instance == witness.label] or list(results)
     own = [replace(r, witness=path) if r.verdict == Verdict.REFUTED else r for r in own]

@@ -38,9 +38,10 @@ class Runner:
     store: Store | None
     stopped: str | None = None
 
-    def run(self, cases: Sequence[Case], with_premises: bool, diagnose: bool) -> Results:
+    def run(self, cases: Sequence[Case], needed: Sequence[Claim] | None, diagnose: bool) -> Results:
         claims = list(by_claim(cases))
-        needed = premises(self.scope, claims, self.request) if with_premises else []
+        whole = needed is None  # the run is all that was asked for, and no single test or replay
+        needed = premises(self.scope, claims, self.request) if needed is None else needed
         steps = self._step_cases(needed)
         shares = len(cases) + len(steps) + SEARCH_SHARES * sum(bool(claim.search) for claim in claims)
         found = self._perform(
@@ -55,9 +56,7 @@ class Runner:
             found += self._perform(self._step_jobs(self._step_cases(others), FALSE_ALARM / shares))
         options = self.request.options
         impl = {role: name_of(subject) for role, subject in self.request.impl.items()}
-        mistakes = (
-            known_mistakes(self.scope, self.request, found) if impl and not failed and with_premises else None
-        )
+        mistakes = known_mistakes(self.scope, self.request, found) if impl and not failed and whole else None
         return Results(
             [result for result in found if result.origin != "step"],
             seed=options.seed,
@@ -82,7 +81,7 @@ class Runner:
                 jobs.append(Job(primed, partial(self._check, primed)))
         return jobs
 
-    def _step_cases(self, claims: list[Claim]) -> list[Case]:
+    def _step_cases(self, claims: Sequence[Claim]) -> list[Case]:
         request = for_steps(self.request)
         pairs = ((claim, instance) for claim in claims for instance in instances(claim, request))
         return [bind(request.recipe(*pair, origin="step")) for pair in pairs]

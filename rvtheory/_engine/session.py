@@ -13,6 +13,7 @@ from rvtheory._engine.runner import Runner
 from rvtheory._engine.scope import Scope
 from rvtheory._engine.witness import Store
 from rvtheory._model.case import Case
+from rvtheory._model.claim import Claim
 from rvtheory._model.result import Results
 from rvtheory._workers.bench import Bench, Progress
 from rvtheory._workers.checkpoint import Checkpoint
@@ -37,10 +38,10 @@ class Session:
         cases: Sequence[Case],
         checkpoint: Checkpoint | None = None,
         *,
-        premises: bool = True,
+        premises: Sequence[Claim] | None = None,
         diagnose: bool = True,
     ) -> Results:
-        """Proof steps run too: the `premises` about replaced code, and all to `diagnose` a refutation."""
+        """Steps run too: the `premises`, by default all that are due, and more to `diagnose` a fault."""
         with self._bench(checkpoint) as bench:
             results = Runner(self.scope, self.request, bench, self.store).run(cases, premises, diagnose)
         if results.complete:

@@ -223,7 +223,10 @@ def _check(case: Case, bench: Bench) -> Result:
     values = {"estimate": estimate, "lower": lower, "upper": upper, "allowed": allowed, name: None}
     values["exponent_order"] = allowed - _margin(claim)
     span = f"for {name} from {numeral(sizes[0])} to {numeral(sizes[-1])}"
-    doubts = (why_dependent(c, bench, trial_of(c), t["early"]) for c, t in zip(cases, tallies, strict=True))
+    doubts = (
+        why_dependent(c, bench, trial_of(c), t["early"], may_be_fixed=True)
+        for c, t in zip(cases, tallies, strict=True)
+    )
     if doubt := next(filter(None, doubts), None):
         verdict, detail = Verdict.INCONCLUSIVE, doubt
     elif lower > allowed:

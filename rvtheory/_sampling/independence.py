@@ -22,13 +22,23 @@ LOG_ERROR = math.log(1e-6 / 3)
 PROBES = 32
 
 
-def why_dependent(case: Case, bench: Bench, trial: Trial, early: list[Floats]) -> str | None:
-    """Why no verdict can rest on these trials, judged by the quantities of their first chunks."""
+def why_dependent(
+    case: Case, bench: Bench, trial: Trial, early: list[Floats], *, may_be_fixed: bool = False
+) -> str | None:
+    """Why no verdict can rest on these trials, judged by the quantities of their first chunks.
+
+    `may_be_fixed`: the claim can be about code that has no randomness at all.
+    """
     early = [np.where(np.isnan(chunk), np.inf, chunk) for chunk in early]
     own = not trial.asks & {names.SAMPLE, names.RNG}
     if _repeats(early) or (own and _frozen(early)):
         sign = "they repeat themselves; draw every random number from rng, and do not reseed it"
-    elif own and _is_one_draw(early) and bench.call(_returns_a_long_number, trial, case.title):
+    elif (
+        own
+        and not may_be_fixed
+        and _is_one_draw(early)
+        and bench.call(_returns_a_long_number, trial, case.title)
+    ):
         sign = "they all give one value; draw every random number from rng, or use for_all if there is none"
     elif _clusters(early):
         sign = (

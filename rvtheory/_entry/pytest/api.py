@@ -9,7 +9,7 @@ from typing import Any, Literal
 from rvtheory._base.errors import UsageError
 from rvtheory._base.options import PROFILES, Options, require_whole
 from rvtheory._engine.catalogue import claims_in
-from rvtheory._engine.plan import Request, deadline_in, for_steps, instances, plan, premises, with_roles
+from rvtheory._engine.plan import Request, deadline_in, instances, plan, premises, with_roles
 from rvtheory._engine.scope import Scope, Selector, select
 from rvtheory._engine.witness import STORE
 from rvtheory._model.claim import Claim
@@ -41,8 +41,8 @@ def as_tests(
     The claims and keywords are those of `run`; `__file__` means the claims defined above in the test file.
     `--rvtheory-seed` and `--rvtheory-profile` override `seed` and `profile`. `isolate` runs the checks in a
     worker process, so that a crash or a hang in compiled code fails one test alone. A claim that ends
-    undecided fails, or with `undecided="xfail"` is reported as an expected failure. With `impl`, each premise
-    of the claims' proofs is a test too. `max_seconds` is the time for each test.
+    undecided fails, or with `undecided="xfail"` is reported as an expected failure. With `impl`, a test also
+    checks the premises of its claim's proof. `max_seconds` is the time for each test.
     """
     import pytest  # it is not a dependency of the package
 
@@ -61,15 +61,13 @@ def as_tests(
     request = Request(options, impl or {}, instance, settings or {}, as_table(table, target), search, conform)
     deadline_in(max_seconds)
     files = [os.path.abspath(source) if source.endswith(".py") else source for source in scope.sources]
-    claims_to_test = _runnable(scope, request)
-    requests = dict.fromkeys(claims_to_test, request)
-    for premise in premises(scope, claims_to_test, request):
-        if instances(premise, for_steps(request)):
-            requests[premise] = for_steps(request)
-    checks = [
-        Check(claim, scope, own, fixed, files, jobs, isolate, store, max_seconds)
-        for claim, own in requests.items()
-    ]
+    tested = _runnable(scope, request)
+    waiting = premises(scope, tested, request)
+    checks = []
+    for claim in tested:  # a premise runs once, with the first claim that rests on it
+        steps = scope.steps([claim]) if waiting else []
+        own, waiting = [p for p in waiting if p in steps], [p for p in waiting if p not in steps]
+        checks.append(Check(claim, scope, request, fixed, files, jobs, isolate, store, max_seconds, own))
     return parametrised(checks, undecided)
 
 

@@ -44,6 +44,7 @@ class Check:
     isolate: bool
     store: str | os.PathLike[str] | None
     max_seconds: float | None
+    premises: list[Claim]
 
     def __repr__(self) -> str:
         return repr(self.claim)
@@ -116,7 +117,9 @@ def _run(item: pytest.Function, check: Check, request: Request) -> Results:
     request = replace(request, settings=settings, deadline=deadline_in(check.max_seconds))
     store = None if check.store is None else Store(item.config.rootpath / check.store)
     with _sent_whole(item.module):
-        results = Session(scope, request, store, check.jobs, None, check.isolate).check(cases, premises=False)
+        results = Session(scope, request, store, check.jobs, None, check.isolate).check(
+            cases, premises=check.premises
+        )
     if "interrupted" in (results._run.stopped or ""):
         raise KeyboardInterrupt
     return results
@@ -141,7 +144,7 @@ def _record(item: pytest.Function, results: Results, options: Options) -> None:
     """Leave what the summary needs: every result that is neither support nor a known refutation is listed."""
     remarks = [
         printable(f"{result.instance}: {wording.verdict_text(result)}: {result.detail}")
-        for result in results
+        for result in (*results, *(step for step in results.steps if step.advisory))
         if result.verdict not in (Verdict.PROVED, Verdict.SUPPORTED)
         and (result.holds or result.verdict != Verdict.REFUTED)
     ]
