@@ -217,7 +217,7 @@ def test_resuming_needs_the_same_code_and_timeout(project):
 
 
 def test_a_long_check_is_forecast_once_a_minute():
-    said, times = [], iter([1, 2, 5, 6, 70])
+    said, times = [], iter([0, 1, 2, 5, 6, 70])
     forecast = Forecast(said.append, lambda: next(times))
     for done in (0, 10, 20, 50, 60, 700):
         forecast("slow", done, 18_050)
@@ -226,3 +226,11 @@ def test_a_long_check_is_forecast_once_a_minute():
 
 def test_the_version(project):
     assert paste("python -m rvtheory.check --version").stdout.decode().split() == ["rvtheory", rv.__version__]
+
+
+def test_very_slow_first_trials_are_forecast_at_once():
+    said, times = [], iter([0, 16])
+    forecast = Forecast(said.append, lambda: next(times))
+    forecast("slow", 0, 256)
+    forecast("slow", 16, 256)
+    assert "up to 4 min more" in said[0]

@@ -113,6 +113,11 @@ def closing_summaries(table: Cells, chosen: list[int], notes: list[str]) -> list
         for row, label in sorted(labels.items())
         if row < start
     ]
+    heads = (column.partition(END)[0] for column in filter(None, [table.index, *table.columns]))
+    if total := next((tidy(cell) for cell in heads if "total" in key(cell) and _statistic(cell)), None):
+        notes.append(
+            f"row {table.lines[0]} is labelled {total!r} but was read as data; delete it if it is one"
+        )
     if not labels and _adds_up(table, chosen):
         notes.append(
             f"row {table.lines[-1]} is the sum of the rest but was read as data; delete it if it is a total"

@@ -55,11 +55,23 @@ def read_workbook(
             elif sheet not in sheets:
                 raise UsageError(f"it has no sheet {sheet!r}; {suggest(sheet, sheets)}")
             text = _as_csv(sheets[sheet], mark)
+        if blank := {line for line, row in enumerate(text.split(b"\n")[:-1], 1) if not row}:
+            with closing(load_workbook(io.BytesIO(data), read_only=True)) as book:
+                notes += _unsaved_formulas(book[sheet], blank)
     if len(sheets) > 1:
         notes.append(f"read the sheet {sheet!r} of {listed(sheets)}; --sheet chooses another")
     cells = read_delimited(text, target, header, notes, delimiters=",")
     cells.delimiter, cells.short = "", {}  # a workbook does not store the empty cells that end a row
     return cells
+
+
+def _unsaved_formulas(page: Any, blank: set[int]) -> list[str]:
+    """A note on the rows that look blank only because no spreadsheet has worked their formulas out."""
+    page.reset_dimensions()
+    rows = enumerate(page.iter_rows(max_row=max(blank), values_only=True), 1)
+    lines = [str(line) for line, row in rows if line in blank and any(str(cell)[:1] == "=" for cell in row)]
+    remedy = "to read them, open and save the file in a spreadsheet"
+    return [f"left out row {listed(lines)}, whose formulas have no values; {remedy}"] if lines else []
 
 
 def _promise(page: Any, target: str) -> tuple[bool, bool, bool]:

@@ -13,6 +13,7 @@ from rvtheory._views.terminal import Terminal
 from rvtheory._workers.bench import Progress
 
 FIRST_SECONDS = 4  # of a check, before its pace is trusted
+STARTUP_SECONDS = 10  # first trials that come sooner mostly measure the start of a worker
 LONG_SECONDS = 30  # a shorter wait needs no warning
 EVERY_SECONDS = 60
 
@@ -26,12 +27,13 @@ class Forecast:
         self._quiet_until = -math.inf
 
     def __call__(self, title: str, done: int | None, total: int) -> None:
-        if not done or not title:  # before the first trials, the time goes into starting a worker
+        if done is None or not title:
             self._starts.pop(title, None)
             return
         now = self._clock()
         start, before, goal = self._starts.get(title, (now, done, -1))
-        if goal != total or done < before:  # a new check, or a new stage of one
+        starting = not before and now < start + STARTUP_SECONDS
+        if goal != total or done < before or starting:  # a new check, or a new stage of one
             self._starts[title] = now, done, total
         elif done > before and now >= max(start + FIRST_SECONDS, self._quiet_until):
             left = (total - done) * (now - start) / (done - before)
@@ -39,7 +41,7 @@ class Forecast:
                 self._quiet_until = now + EVERY_SECONDS
                 self._say(
                     f"{title}: {done:,} of at most {total:,} trials, so up to {_duration(left)} more; it "
-                    "ends once it is decided (--max-seconds sets a limit, and --resume goes on)"
+                    "may be decided sooner (--max-seconds sets a limit, and --resume goes on)"
                 )
 
 

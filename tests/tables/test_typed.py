@@ -115,3 +115,17 @@ def test_an_archive_of_two_tables_is_refused(tmp_path):
             archive.writestr(f"{name}.csv", "a,y\n1,2\n")
     with pytest.raises(ValueError, match="2 files"):
         read_table(tmp_path / "t.zip", "y")
+
+
+def test_a_row_of_formulas_without_values_is_reported(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "y"], [1, 2], [], [2, 3], ["=A2+1", "=B2+1"], [5, 5]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", "y")
+    assert table.y.tolist() == [2, 3, 5] and "left out row 5, whose formulas" in " ".join(table.notes)
+
+
+def test_a_total_above_the_data_is_pointed_out(tmp_path):
+    (tmp_path / "t.csv").write_text("id,a,y\nTotal,6,15\np,1,2\nq,2,4\nr,3,9\n")
+    assert "row 2 is labelled 'Total'" in " ".join(read_table(tmp_path / "t.csv", "y", drop_text=True).notes)
