@@ -25,7 +25,7 @@ from rvtheory._engine.session import Session
 from rvtheory._entry import outputs
 from rvtheory._entry.console import say, stdout_protected
 from rvtheory._model.result import Results
-from rvtheory._tables import flags
+from rvtheory._tables.flags import replay_words, table_from
 from rvtheory._views import progress, terminal
 from rvtheory._views.explain import explain, list_claims
 
@@ -69,7 +69,7 @@ def execute(args: Namespace, words: list[str]) -> int:
 
 def _run(args: Namespace, words: list[str], scope: Scope, request: Request, witness: Any) -> Results:
     folder = Path(witnesses.STORE)
-    store = witnesses.Store(folder, commands.locator(folder, scope.sources, flags.replay_words(args)))
+    store = witnesses.Store(folder, commands.locator(folder, scope.sources, replay_words(args)))
     jobs = min(8, _cores()) if args.jobs is None else args.jobs
     isolate = bool(request.impl or scope.sources or args.max_seconds)  # a worker can always be stopped
     with progress.shown(say) as report, _terminate_as_interrupt():
@@ -106,7 +106,7 @@ def _check_flags(args: Namespace) -> None:
 
 
 def _request(args: Namespace, deadline: float) -> Request:
-    table = flags.table_from(args)
+    table = table_from(args)
     impl = _pairs(args.impl, "--impl", "ROLE=pkg.mod:function or ROLE=file.py:function")
     for spec in impl.values():
         resolve(spec)

@@ -37,7 +37,7 @@ def failing_input(case: Case, bench: Bench, trial: Trial, place: dict[str, Any] 
         chunk, drew = Chunk(place["chunk"], place["size"]), place["drew"] and case.options.shrink
         with suppress(Failed, UsageError):
             found = bench.call(_again, trial, case.title, chunk, place["row"], drew)
-    if np.ndim(found.get("sample")) == 1 and not order_matters(case):
+    if np.ndim(found.get("sample", 0)) == 1 and not order_matters(case):
         found["sample"] = np.sort(found["sample"])
     return found
 

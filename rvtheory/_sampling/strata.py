@@ -74,7 +74,7 @@ def log_sum(logs: Any) -> float:
 
 def normalised(logs: NDArray[np.float64]) -> NDArray[np.float64]:
     weights = np.exp(logs - logs.max())
-    return weights / weights.sum()  # type: ignore[no-any-return]
+    return weights / weights.sum()
 
 
 def mass_rounding(law: Finite, n: int, log_mass: Any) -> Any:

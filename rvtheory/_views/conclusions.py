@@ -23,7 +23,7 @@ def remarks(results: Results) -> list[str]:
     """What else there is to say of replaced code. None of it fails the run."""
     lines = [
         f"This code differs from the paper's definition ({first.claim}): {first.detail}. "
-        "That fails the run only under --conform."
+        "By itself, that fails a run only under --conform."
         for own in results._by_claim.values()
         if own[0].advisory and (first := _first_refuted(own))
     ]
@@ -75,7 +75,7 @@ def _uncovered(results: Results) -> Iterator[str]:
             told |= steps
             first = min(broken, key=lambda result: result.category == "definition")
             why = "it is not the paper's procedure" if first.category == "definition" else "a premise fails"
-            more = f" ({len(broken) - 1} more of its steps fail too)" if len(broken) > 1 else ""
+            more = f" (further steps that fail: {len(broken) - 1})" if len(broken) > 1 else ""
             yield (
                 f"{name}: the bound held here, but the proof does not cover this code, because {why}: "
                 f"{first.claim} is refuted on {first.instance}: {first.detail}{more}"
