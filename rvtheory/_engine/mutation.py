@@ -77,14 +77,12 @@ def _row(mutant: Mutant, claims: list[Claim], results: list[Result]) -> dict[str
 
 
 def _targets(scope: Scope, name: str, mutant: Mutant) -> list[Claim]:
-    """A claim's own id means that claim alone; any other name means the true claims of its family."""
-    family = scope.lookup(name)
-    exact = [claim for claim in family if claim.name == name]
-    if exact and not exact[0].holds:
+    claims = scope.targets(name)
+    if not all(claim.holds for claim in claims):
         raise UsageError(
             f"the mutant {mutant.name!r} names {name}, which is refuted without it; name another"
         )
-    return exact or [claim for claim in family if claim.holds]
+    return claims
 
 
 def _try(parcel: tuple[Mutant, list[Claim], Options]) -> list[Result]:
