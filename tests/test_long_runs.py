@@ -5,6 +5,7 @@ import signal
 import socket
 import time
 import tracemalloc
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,54 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(project, unb
         assert project.finish(process).findings == unbroken
         line = "bound3 holland.estimator-laws.sign holland.arithmetic.too-sharp --json -"
         assert project.finish(project.start(f"{line} {flag}")).findings == project.check(line).findings
+
+
+# Its 31st call waits for as long as the file "hold" exists. The calls before it outlast a journal's interval.
+EXAMPLES = """
+import os, time
+from hypothesis import strategies as st
+import rvtheory as rv
+
+@rv.for_all(bound=2, examples=40, instances=[rv.Instance("i", a=st.floats(0, 1))])
+def slow(a):
+    import late
+    with open("{folder}/chunks", "a") as log:
+        print(os.getpid(), file=log)
+    time.sleep(0.05)
+    while os.path.exists("{folder}/hold") and len(open("{folder}/chunks").readlines()) > 30:
+        time.sleep(0.05)
+    return a
+"""
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("cluster", [False, True])
+def test_a_for_all_claim_resumes_after_its_last_examples(project, monkeypatch, cluster):
+    from distributed import LocalCluster
+
+    project.write("claims.py", EXAMPLES.format(folder=os.getcwd()))
+    project.write("late.py", "")
+    monkeypatch.setenv("PYTHONPATH", os.getcwd(), prepend=os.pathsep)
+    unbroken = project.check(line := "claims.py --json -").findings
+    Path("chunks").unlink()
+    local = {"processes": True, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **local) if cluster else nullcontext() as running:
+        process, _ = start_and_hold(
+            project, line + (f" --scheduler {running.scheduler_address}" if running else "")
+        )
+        process.send_signal(signal.SIGTERM)
+        kept = project.finish(process).results[0]["trials"]
+    assert 0 < kept <= 30
+
+    project.write("late.py", "CHANGED = True")
+    assert "late.py has changed" in project.finish(project.start(f"{line} --resume")).err
+    project.write("late.py", "")
+    stuck = project.finish(project.start(f"{line} --resume --max-seconds 0.01"))
+    assert stuck.status == 3 and "no further" in stuck.err and "--max-seconds" in stuck.err
+    Path("hold").unlink()
+    Path("chunks").unlink()
+    assert project.finish(project.start(f"{line} --resume")).findings == unbroken
+    assert len(Path("chunks").read_text().split()) == 40 - kept
 
 
 def test_an_unreachable_scheduler_gets_one_line(project):

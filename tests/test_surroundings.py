@@ -224,6 +224,22 @@ def test_a_long_check_is_forecast_once_a_minute():
     assert len(said) == 2 and "50 of at most 18,050 trials, so up to 30 min more" in said[0]
 
 
+@pytest.mark.parametrize(
+    ("title", "counts", "expected"),
+    [
+        ("slow", (300_000, 1260), "up to 83 h more; if none fails, about 20 min"),
+        ("search", (0,), "60 trials so far, and each 10,000 more take 3 h"),
+        ("", (660,), "60 of 660 checks are done, so about 10 min more"),
+    ],
+)
+def test_forecasts_at_one_step_a_second(title, counts, expected):
+    said, times = [], iter([0, 60])
+    forecast = Forecast(said.append, lambda: next(times))
+    forecast(title, 0, *counts)
+    forecast(title, 60, *counts)
+    assert expected in said[0]
+
+
 def test_the_version(project):
     assert paste("python -m rvtheory.check --version").stdout.decode().split() == ["rvtheory", rv.__version__]
 

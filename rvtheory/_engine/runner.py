@@ -136,7 +136,8 @@ class Runner:
             case = waiting[index].case
             bench.running = min(bench.pool.size, len(left))
             bench.progress("", len(jobs) - len(left), len(jobs))
-            bench.checkpoint.finish(case.recipe.key, waiting[index].work())
+            with bench.checking(case.recipe.key, case.title):
+                bench.checkpoint.finish(case.recipe.key, waiting[index].work())
             left.discard(index)
             bench.running = min(bench.pool.size, len(left))
             bench.progress(case.title, None, 0)

@@ -37,6 +37,10 @@ CONFLICTS = {
     "explain": ("json", "report", "certificates"),
     "data": ("instance",),
 }
+STUCK = (
+    "got no further than the last one. Starting up and one step that cannot be cut short, such as a call of "
+    "the code under test, take longer than it had; resume with a larger --max-seconds, or with none"
+)
 
 
 def execute(args: Namespace, words: list[str]) -> int:
@@ -86,9 +90,12 @@ def _run(args: Namespace, words: list[str], scope: Scope, request: Request, witn
         checkpoint = session.checkpoint(cases, command)
         if args.resume and not checkpoint.resume():
             say("no interrupted run was found here, so this one starts from the beginning")
+        before = checkpoint.extent()
         results = session.check(cases, checkpoint)
     if not results.complete and checkpoint.problem:
         say(f"{results._run.stopped}, and it cannot be resumed, because {checkpoint.problem}")
+    elif not results.complete and args.resume and checkpoint.extent() == before:
+        say(f"{results._run.stopped}, and this run {STUCK}")
     elif not results.complete:
         command = commands.spelled_for(command, sys.stderr.encoding)
         say(f"{results._run.stopped}; finished work is saved. Go on with: {command} --resume")

@@ -25,7 +25,7 @@ from rvtheory._sampling.measure import fixed_bound
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.proposal import is_weighted, proposed
 from rvtheory._sampling.remains import why_only_remains
-from rvtheory._sampling.split import split_strata
+from rvtheory._sampling.split import split_strata, why_not_enumerated
 from rvtheory._sampling.strata import log_sum
 from rvtheory._sampling.tail import Tail
 from rvtheory._sampling.trials import Trial
@@ -177,8 +177,8 @@ def _judge(case: Case, found: Finding, values: dict[str, Any]) -> tuple[Verdict,
             Verdict.INCONCLUSIVE,
             "no exception was seen, but no sample shows that there is none; see for_all",
         )
-    remedy = "on a finite law it can be enumerated, and otherwise proposal= makes it common"
     if needed is None and not 0 < tail.seen() < tail.trials:
+        remedy = f"{why_not_enumerated(case, trial_of(case), tail.limit)}; proposal= can make it common"
         return Verdict.INCONCLUSIVE, f"the event was never seen, and is too rare for plain sampling; {remedy}"
     return Verdict.INCONCLUSIVE, undecided(values, needed, tail.limit.margin)
 

@@ -115,6 +115,15 @@ def _from_enumeration(trial: Trial, start: Finding, listed: Enumerated, rest: St
     )
 
 
+def _trials_for_support(tail: Tail, trial: Trial, total: int) -> int:
+    """About how many it takes if none fails, in whole chunks; 0 if that is more than the `total`."""
+    needed = (
+        SUPPORT_TRIALS * tail.limit.relative(tail.log_rest) if tail.limit.log_rare > -math.inf else math.inf
+    )
+    ends = itertools.accumulate(chunks(total, trial.cost)) if needed < min(total, 1e6) else ()
+    return next((end for end in ends if end >= needed), 0)
+
+
 def sample(
     case: Case, bench: Bench, trial: Trial, known: Finding, budget: int, among: Strata | None = None
 ) -> Finding:
@@ -159,9 +168,10 @@ def sample(
     )
     start = {"counts": empty, "wary": empty, "computed": empty, "forgiven": known.forgiven, "first": None}
     start["declined"] = known.values.get("declined", 0)
-    tally = accumulate(
-        case, bench, trial, total, start, add, settled, "rest" if among else DRAWS, rows or None
-    )
+    stops = limit.caps_rare and not (limit.at_least or case.options.trials or case.unspecified)
+    likely = _trials_for_support(known.tail, trial, total) if stops else 0
+    stage = "rest" if among else DRAWS
+    tally = accumulate(case, bench, trial, total, start, add, settled, stage, rows or None, likely)
     tail = so_far(tally).tail
     drawn = partial(failing_input, case, bench, trial, tally["first"])
     return replace(

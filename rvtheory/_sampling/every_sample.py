@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rvtheory._base.errors import Failed, UsageError
+from rvtheory._base.errors import UsageError
 from rvtheory._model import names
 from rvtheory._model.any_weights import RUNG
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._model.subject import keywords
-from rvtheory._sampling.pieces import Chunk, run
+from rvtheory._sampling.pieces import Chunk, whole
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, generator, joined
 from rvtheory._workers.bench import Bench
-from rvtheory._workers.pool import Parcel
 
 # So many runs repeat a sample in another order; more where that is cheap.
 REPEATS, BATCHED_REPEATS = 64, 4096
@@ -59,11 +58,12 @@ def tabulate(case: Case, bench: Bench, counts: list[tuple[int, ...]]) -> Outputs
             for index, piece in enumerate(pieces):
                 yield rung, index, piece, sample_of[(rung_of == rung) & (sample_of // size == index)] % size
 
-    with closing(bench.map(_evaluate, Parcel(trials, case.title), jobs())) as answers:
-        parts = []
+    with closing(bench.map(_evaluate, bench.parcel(trials, case.title), jobs())) as answers:
+        parts, done = [], 0
         for answer in answers:
             parts.append(answer)
-            bench.progress(case.title, len(parts), len(rungs) * len(pieces))
+            done += len(next(iter(answer.values())))
+            bench.progress(case.title, done, len(rungs) * len(counts))
     return {name: v.reshape(len(rungs), len(counts), *v.shape[1:]) for name, v in joined(parts).items()}
 
 
@@ -83,23 +83,21 @@ def _evaluate(trials: list[Trial], rung: int, index: int, counts: Any, repeated:
     """A task. The `repeated` samples are run again, shuffled and reversed by turns."""
     trial, atoms = trials[rung], np.arange(counts.shape[1], dtype=np.uint8)
     rows = np.array([np.repeat(atoms, row) for row in counts])
-    outputs = _on(trial, index, rows)
+    outputs = _on(trial, index, rows, f"{rung} sorted")
     if len(repeated):
         others = generator(trial.key, index).permuted(rows[repeated], axis=1)
         others[1::4] = rows[repeated][1::4, ::-1]
-        if not _agree(outputs, repeated, _on(trial, index, others)):
-            steady = _agree(outputs, repeated, _on(trial, index, rows[repeated]))
+        if not _agree(outputs, repeated, _on(trial, index, others, f"{rung} mixed")):
+            steady = _agree(outputs, repeated, _on(trial, index, rows[repeated], f"{rung} again"))
             raise HypothesisBroken("minds the order of its sample" if steady else "is not deterministic")
     return outputs
 
 
-def _on(trial: Trial, index: int, rows: Any) -> Outputs:
-    piece = run(trial, Chunk(index, len(rows), rows))
-    if piece.outputs is None:
-        raise piece.error or Failed("the function gave no answer")
-    if piece.drew or trial.uses_globals:
+def _on(trial: Trial, index: int, rows: Any, label: str) -> Outputs:
+    part = whole(trial, Chunk(index, len(rows), rows), label)
+    if part["drew"]:
         raise HypothesisBroken("draws random numbers")
-    return piece.outputs
+    return dict(part["outputs"])
 
 
 def _agree(outputs: Outputs, repeated: Any, again: Outputs) -> bool:

@@ -14,6 +14,8 @@ from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling import rounding
 from rvtheory._sampling.attempt import Attempt, Declined, Outside
 from rvtheory._sampling.fit import fit, unspecified_detail
+from rvtheory._sampling.passed import run_once
+from rvtheory._workers import journal
 
 # Hypothesis gives up only after more rejections than this. If it stops with fewer, it has tried every input.
 FEWEST_TO_GIVE_UP = 400
@@ -59,7 +61,7 @@ class Examples:
         """Try one input, and return the share of the bound that it used."""
         attempt, searching = Attempt(self.case, example, stream), self.failure is None
         try:
-            attempt.run()
+            run_once(attempt)
         except Declined:
             self.declined += searching
             raise
@@ -68,6 +70,7 @@ class Examples:
             self.failure = (failed, attempt)
             raise
         self.trials += searching
+        journal.current().count(self.trials, self.count if searching else 0)
         if len(self.distinct) < ENOUGH * self.count:
             self.distinct.add(hash((repr(example), stream)))
         self.forgiven = max(self.forgiven, attempt.forgiven)

@@ -10,10 +10,11 @@ import numpy as np
 
 from rvtheory._base.errors import Failed
 from rvtheory._model.case import Case
+from rvtheory._sampling.cutting import cut_for
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
-from rvtheory._sampling.pieces import Chunk, Piece, advance
+from rvtheory._sampling.pieces import Chunk, advance, extended, resumed
 from rvtheory._sampling.strata import Rows
-from rvtheory._sampling.trials import Outputs, Trial, chunks, evaluating, joined
+from rvtheory._sampling.trials import Cut, Outputs, Trial, chunks, evaluating
 from rvtheory._workers.bench import Bench
 from rvtheory._workers.parcel import Parcel
 
@@ -49,13 +50,15 @@ def accumulate(
     settled: Callable[[Tally], bool] = lambda _: False,
     stage: str = DRAWS,
     rows: Iterable[Rows] | None = None,
+    likely: int = 0,
 ) -> Tally:
     """Fold chunks into a tally, in order, until it is `settled` or has `total` trials.
 
     `add` returns the entries that change. Each `stage` of a check has its own tally in the checkpoint.
-    `rows` gives the samples of each of `chunks(total, trial.cost)`, in place of draws.
+    `rows` gives the samples of each of `chunks(total, trial.cost)`, in place of draws. The forecast is
+    told that it is `likely` to take so many trials if none fails.
     """
-    key, bound, parcel = case.recipe.key, fixed_bound(case), Parcel(trial, case.title)
+    key, bound, parcel = case.recipe.key, fixed_bound(case), bench.parcel(trial, case.title)
     stages = bench.checkpoint.tallies.get(key, {}).get("stages", {})
     earlier = sum(stages[name]["trials"] for name in itertools.takewhile(stage.__ne__, stages))
     tally = stages.get(stage, {"chunks": 0, "trials": 0, "begun": {}, "early": [], **start})
@@ -67,7 +70,7 @@ def accumulate(
         tally = tally | changes
         done = tally["trials"] + sum(part["done"] for part in tally["begun"].values())
         bench.checkpoint.advance(key, {"trials": earlier + done, "stages": stages | {stage: tally}})
-        bench.progress(case.title, done, total)
+        bench.progress(case.title, done, total, likely)
 
     def submit(task: Callable[..., Any], *arguments: Any) -> Any:
         [answer] = bench.map(task, parcel, [arguments])
@@ -78,7 +81,8 @@ def accumulate(
     share = bench.sharing.get(key) if stage == DRAWS and rows is None else None
     save()
     try:
-        with closing(_finished(bench, parcel, jobs, share, dict(tally["begun"]), save)) as finished:
+        cut = submit(cut_for) if trial.may_be_slow else None
+        with closing(_finished(bench, parcel, jobs, share, dict(tally["begun"]), save, cut)) as finished:
             for chunk, part, begun in finished:
                 quantity, limit = measure(case, part["outputs"], bound)
                 found = (part["outputs"], quantity, limit, part["drew"], part["size_of_x"])
@@ -100,15 +104,15 @@ def _finished(
     share: Hashable,
     begun: dict[int, Tally],
     save: Callable[..., None],
+    cut: Cut | None,
 ) -> Generator[tuple[Chunk, Tally, dict[int, Tally]], None, None]:
     """Each chunk in order, with what came of it, and with the work so far on the later ones."""
     started: dict[int, Chunk] = {}
     errors: dict[int, Exception] = {}
     unfinished: set[int] = set()  # and not with a worker
 
-    def resumed(index: int) -> Chunk:
-        part = begun.get(index, {"done": 0, "position": ()})
-        return replace(started[index], done=part["done"], position=part["position"])
+    def rest(index: int) -> Chunk:
+        return replace(resumed(started[index], begun.get(index)), cut=cut)
 
     def tasks() -> Iterator[tuple[Chunk, ...]]:
         """Later chunks travel several to a task, so that in a long check workers seldom wait for the next."""
@@ -116,15 +120,15 @@ def _finished(
             if unfinished:
                 # Slow chunks go on in order, one to a worker: the later ones may never be needed.
                 index, workers = min(unfinished), max(1, bench.pool.size // max(bench.running, 1))
-                if sum(resumed(i).done < started[i].size for i in started if i < index) >= workers:
+                if sum(rest(i).done < started[i].size for i in started if i < index) >= workers:
                     return
                 unfinished.remove(index)
-                yield (resumed(index),)
+                yield (rest(index),)
             elif first:
                 more = min(first.index // 16, MOST_BUNDLED - 1) if first.rows is None else 0
                 bundle = {chunk.index: chunk for chunk in (first, *itertools.islice(jobs, more))}
                 started.update(bundle)
-                yield tuple(chunk for chunk in map(resumed, bundle) if chunk.done < chunk.size)
+                yield tuple(chunk for chunk in map(rest, bundle) if chunk.done < chunk.size)
 
     while True:
         with closing(bench.map(advance, parcel, tasks(), share)) as results:
@@ -135,9 +139,10 @@ def _finished(
                     elif piece.done < started[piece.index].size:
                         unfinished.add(piece.index)
                     if piece.outputs is not None:
+                        cut = piece.cut
                         with evaluating(parcel.title):
-                            begun[piece.index] = _extended(begun.get(piece.index), piece)
-                while started and resumed(head := min(started)).done == started[head].size:
+                            begun[piece.index] = extended(begun.get(piece.index), piece)
+                while started and rest(head := min(started)).done == started[head].size:
                     yield started.pop(head), begun.pop(head), dict(begun)
                 if started and min(started) in errors:
                     raise errors[min(started)]
@@ -145,14 +150,3 @@ def _finished(
                     save(begun=dict(begun))
         if not unfinished:
             return
-
-
-def _extended(part: Tally | None, piece: Piece) -> Tally:
-    assert piece.outputs is not None
-    return {
-        "done": piece.done,
-        "position": piece.position,
-        "outputs": piece.outputs if part is None else joined([part["outputs"], piece.outputs]),
-        "drew": piece.drew or (part is not None and part["drew"]),
-        "size_of_x": piece.size_of_x,
-    }

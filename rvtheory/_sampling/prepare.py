@@ -19,7 +19,7 @@ MOST_PER_TRIAL = 1e8
 MOST_IN_ALL = 1e13
 # A point of up to this many numbers costs about as much as one number.
 FREE_WIDTH = 16
-# A large batch gains nothing from subjects that take one sample at a time, and cannot be interrupted.
+# A large batch gains nothing from subjects that take one sample at a time, and cannot always be cut.
 SMALL_BATCH = 16
 
 
@@ -45,7 +45,8 @@ def trial_of(case: Case) -> Trial:
     ]
     batch = SMALL_BATCH if singly and all(singly) else LARGEST_CHUNK
     law = values.get(names.LAW)
-    return Trial(case.title, claim.function, arguments, asks, claim.batched, law, n, cost, key, batch)
+    slow = claim.batched and not is_ours(case)
+    return Trial(case.title, claim.function, arguments, asks, claim.batched, law, n, cost, key, batch, slow)
 
 
 def is_ours(case: Case) -> bool:

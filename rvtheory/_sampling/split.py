@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
+from rvtheory._model import names
 from rvtheory._model.case import Case
+from rvtheory._model.laws import Finite
 from rvtheory._sampling.enumeration import order_matters, strata_of
-from rvtheory._sampling.strata import Strata
+from rvtheory._sampling.strata import Strata, log_sum
 from rvtheory._sampling.tail import Limit
 from rvtheory._sampling.trials import Trial
 
@@ -40,3 +42,22 @@ def split_strata(case: Case, trial: Trial, limit: Limit) -> tuple[Strata, int] |
     if split < len(strata) and log_rest[split] > math.log(0.99):
         return (strata, 0) if total[-1] < math.inf else None
     return strata, split
+
+
+def why_not_enumerated(case: Case, trial: Trial, limit: Limit) -> str:
+    """For a check that sampling could not decide."""
+    if names.SAMPLE not in trial.asks or not isinstance(trial.law, Finite):
+        return "only the samples x of a finite law can be enumerated"
+    if case.options.trials is not None:
+        return "without --trials it may be enumerated"
+    if (strata := strata_of(case, trial, limit.log_rare + math.log(NEGLIGIBLE))) is None:
+        return "the law has too many likely samples to enumerate"
+    ordered, budget = order_matters(case), case.options.budget(trial.cost)
+    if strata.sizes(ordered).sum() <= budget:
+        return "code that is random cannot be enumerated"
+    if not ordered:
+        return f"to enumerate it takes {len(strata):,} samples, and this profile allows {budget:,}"
+    return (
+        f"to enumerate it takes about 1e{log_sum(strata.log_orderings) / math.log(10):.0f} samples, since "
+        f"the code may mind their order ({len(strata):,} would do with ignores_order=True)"
+    )

@@ -69,6 +69,21 @@ def chunks(total: int, cost: int) -> Iterator[int]:
         total -= min(size, largest)
 
 
+@dataclass
+class Cut:
+    """How many trials to give a slow batched function at a time, so that a call takes about `seconds`.
+
+    The size is 0 if its calls cannot be cut.
+    """
+
+    size: int
+    seconds: float
+
+    def learn(self, size: int, seconds: float) -> None:
+        if size == self.size or seconds > self.seconds:
+            self.size = max(1, round(size * min(self.seconds / max(seconds, 1e-9), 4)))
+
+
 @dataclass(frozen=True)
 class Trial:
     """A claim's function, with all that it needs but the random numbers."""
@@ -83,6 +98,7 @@ class Trial:
     cost: int
     key: tuple[int, int]
     batch: int = LARGEST_CHUNK  # the most trials in one call, if it is batched
+    may_be_slow: bool = False  # batched, and not all this package's code
     log_ratio: Callable[[Any], Any] | None = None  # of each sample, where `law` is a proposal
     # Not empty once the function is known to use a global generator. That saves time and changes no result.
     uses_globals: set[bool] = field(default_factory=set)
@@ -106,24 +122,32 @@ class Trial:
         rng: np.random.Generator,
         deadline: float = math.inf,
         global_seed: tuple[int, ...] | None = None,
+        cut: Cut | None = None,
     ) -> Outputs:
         """Named outputs, with one entry for each of these rows of `x` that is begun before the `deadline`.
 
-        With a `global_seed`, the global generators are seeded afresh before each call.
+        With a `global_seed`, the global generators are seeded afresh before each call. A `cut` splits a
+        batched call into shorter ones, and those are not seeded again.
         """
         offered = {names.RNG: rng, names.TRIALS: 1}
         given = {name: value for name, value in offered.items() if name in self.asks}
         function = partial(self.function, **self.arguments, **given)
         step = self.batch if self.batched else 1
         answers: list[Any] = []
-        clock = time.monotonic
+        clock, i = time.monotonic, trials.start
         try:
             with evaluating(self.title):
-                for i in trials[::step]:
-                    if global_seed is not None:
+                while i < trials.stop:
+                    if global_seed is not None and i % step == 0:
                         seed_globals(*global_seed, i)
                     if self.batched:
-                        answers.append(self._batch(function, x, range(i, min(i + step, trials.stop))))
+                        batch = range(i - i % step, min(i - i % step + step, trials.stop))
+                        part, start = range(i, min(batch.stop, i + (cut.size if cut else step))), clock()
+                        with guard.batch_of(len(batch)):
+                            answers.append(self._batch(function, x, part))
+                        if cut:
+                            cut.learn(len(part), clock() - start)
+                        i = part.stop
                     else:
                         try:
                             answer = function() if x is None else function(x=x[i])
@@ -132,11 +156,12 @@ class Trial:
                                 raise
                             answer = returns.DECLINED
                         answers.append(answer.copy() if type(answer) in _REUSABLE else answer)
+                        i += 1
                     if clock() > deadline:
                         break
                 return joined(answers) if self.batched else returns.of_trials(answers)
         except Failed as failed:
-            failed.trials = min(trials.start + (len(answers) + 1) * step, trials.stop)
+            failed.trials = min(i - i % step + step, trials.stop)
             raise
         except UsageError:
             raise
@@ -151,8 +176,7 @@ class Trial:
             given |= {} if x is None else {names.SAMPLE: x[trials.start : trials.start + size]}
             return function(**{name: value for name, value in given.items() if name in self.asks})
 
-        with guard.batch_of(len(trials)):
-            return returns.of_batch(on(len(trials)), len(trials), lambda: on(1, rng=np.random.default_rng(0)))
+        return returns.of_batch(on(len(trials)), len(trials), lambda: on(1, rng=np.random.default_rng(0)))
 
 
 def joined(parts: list[Outputs]) -> Outputs:

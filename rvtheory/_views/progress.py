@@ -16,6 +16,7 @@ FIRST_SECONDS = 4  # of a check, before its pace is trusted
 STARTUP_SECONDS = 10  # first trials that come sooner mostly measure the start of a worker
 LONG_SECONDS = 30  # a shorter wait needs no warning
 EVERY_SECONDS = 60
+OPEN_ENDED = 10_000  # about the trials of a short search, whose length is not known beforehand
 
 
 class Forecast:
@@ -26,8 +27,8 @@ class Forecast:
         self._starts: dict[str, tuple[float, int, int]] = {}
         self._quiet_until = -math.inf
 
-    def __call__(self, title: str, done: int | None, total: int) -> None:
-        if done is None or not title:
+    def __call__(self, title: str, done: int | None, total: int, likely: int = 0) -> None:
+        if done is None:
             self._starts.pop(title, None)
             return
         now = self._clock()
@@ -35,14 +36,26 @@ class Forecast:
         starting = not before and now < start + STARTUP_SECONDS
         if goal != total or done < before or starting:  # a new check, or a new stage of one
             self._starts[title] = now, done, total
-        elif done > before and now >= max(start + FIRST_SECONDS, self._quiet_until):
-            left = (total - done) * (now - start) / (done - before)
-            if left > LONG_SECONDS:
+        elif done > before and now >= self._quiet_until:
+            pace = (now - start) / (done - before)
+            if message := _forecast(title, done, total, likely, pace, now - start):
                 self._quiet_until = now + EVERY_SECONDS
-                self._say(
-                    f"{title}: {done:,} of at most {total:,} trials, so up to {_duration(left)} more; it "
-                    "may be decided sooner (--max-seconds sets a limit, and --resume goes on)"
-                )
+                self._say(f"{message} (--max-seconds sets a limit, and --resume goes on)")
+
+
+def _forecast(title: str, done: int, total: int, likely: int, pace: float, waited: float) -> str | None:
+    """An empty title is the whole run, counted in checks."""
+    left = (total - done if total else OPEN_ENDED) * pace
+    if left <= LONG_SECONDS or waited < (FIRST_SECONDS if title else EVERY_SECONDS):
+        return None
+    if not title:
+        return f"{done:,} of {total:,} checks are done, so about {_duration(left)} more at this pace"
+    if not total:
+        return f"{title}: {done:,} trials so far, and each {OPEN_ENDED:,} more take {_duration(left)}"
+    sooner = "it may be decided sooner"
+    if done < likely < total:
+        sooner = f"if none fails, about {_duration((likely - done) * pace)}"
+    return f"{title}: {done:,} of at most {total:,} trials, so up to {_duration(left)} more; {sooner}"
 
 
 def _duration(seconds: float) -> str:
@@ -63,15 +76,15 @@ def shown(say: Callable[[str], None]) -> Iterator[Progress]:
     tasks: dict[str, progress.TaskID] = {}
     with progress.Progress(*columns, *counts, console=console, transient=True, refresh_per_second=4) as bars:
 
-        def update(title: str, done: int | None, total: int) -> None:
+        def update(title: str, done: int | None, total: int, likely: int = 0) -> None:
             with lock:
-                forecast(title, done, total)
+                forecast(title, done, total, likely)
                 if done is None:
                     if title in tasks:
                         bars.remove_task(tasks.pop(title))
                     return
                 if title not in tasks:
-                    tasks[title] = bars.add_task(printable(title) or "checks", total=total)
-                bars.update(tasks[title], completed=done, total=total)
+                    tasks[title] = bars.add_task(printable(title) or "checks", total=total or None)
+                bars.update(tasks[title], completed=done, total=total or None)
 
         yield update

@@ -3,18 +3,23 @@
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Hashable, Iterable
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 from rvtheory._base.errors import Stopped
 from rvtheory._workers.checkpoint import Checkpoint
+from rvtheory._workers.journal import News
 from rvtheory._workers.parcel import Parcel
 from rvtheory._workers.pool import Pool
 
-# Called with a check's name, the trials done and the most that it may take; with None when it ends.
-Progress = Callable[[str, int | None, int], None]
 MOST_SHARED_TASKS = 1024
+
+
+class Progress(Protocol):
+    def __call__(self, title: str, done: int | None, total: int, likely: int = 0, /) -> None:
+        """A check's trials: those done (None once it ends), the most, and the likely number. 0 is unknown."""
 
 
 class Bench:
@@ -30,9 +35,32 @@ class Bench:
         self.sharing: dict[str, Hashable] = {}  # by a recipe's key
         self._shared: dict[Hashable, Future[Any]] = {}
         self._lock = threading.RLock()
+        self._check = threading.local()
+
+    @contextmanager
+    def checking(self, key: str, title: str) -> Iterator[None]:
+        """The journals of the tasks that this thread starts within belong to that check."""
+        self._check.names = key, title
+        try:
+            yield
+        finally:
+            self._check.names = None
+
+    def parcel(self, content: Any, title: str, *, counts: bool = False) -> Parcel:
+        """With `counts`, its one task is all of the check, and says how far that has come."""
+        if getattr(self._check, "names", None) is None:
+            return Parcel(content, title)
+        key, shown = self._check.names
+
+        def hear(news: News) -> None:
+            self.checkpoint.note(key, news.steps, **{"trials": news.done} if counts else {})
+            if counts:
+                self.progress(shown, news.done, news.total)
+
+        return Parcel(content, title, dict(self.checkpoint.tallies.get(key, {}).get("steps", {})), hear)
 
     def call(self, task: Callable[..., Any], content: Any, title: str, *args: Any) -> Any:
-        return _result(self.pool.submit(task, Parcel(content, title), *args))
+        return _result(self.pool.submit(task, self.parcel(content, title, counts=True), *args))
 
     def map(
         self,

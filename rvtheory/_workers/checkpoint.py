@@ -41,7 +41,7 @@ class Checkpoint:
         self._loaded = LoadedCode()
         self._own = self._loaded.news() if folder else {}
         self._due = time.monotonic() + SAVE_SECONDS
-        self._lock = threading.Lock()
+        self._lock, self._changing = threading.Lock(), threading.Lock()
 
     def resume(self) -> bool:
         """Take up this run's checkpoint. False if no run was interrupted; an error if only others were."""
@@ -72,8 +72,22 @@ class Checkpoint:
         return True
 
     def advance(self, key: str, tally: dict[str, Any]) -> None:
-        self.tallies[key] = tally
+        with self._changing:
+            self.tallies[key] = self.tallies.get(key, {}) | tally
         self._save_if_due()
+
+    def note(self, key: str, steps: dict[str, Any], **tally: Any) -> None:
+        """Add to the journal of a check."""
+        with self._changing:
+            old = self.tallies.get(key, {})
+            steps = {name: step for name, step in (old.get("steps", {}) | steps).items() if step is not None}
+            self.tallies[key] = old | tally | {"steps": steps}
+        self._save_if_due()
+
+    def extent(self) -> Any:
+        """It changes whenever more work is kept."""
+        kept = {key: (tally.get("stages"), tally.get("steps")) for key, tally in self.tallies.items()}
+        return len(self.finished), codec.encode(kept)
 
     def finish(self, key: str, results: list[Result]) -> None:
         self.finished[key] = results

@@ -13,31 +13,40 @@ import cloudpickle
 from rvtheory._base import guard, loading
 from rvtheory._base.errors import Stopped, UsageError, describe
 from rvtheory._workers.checkpoint import LoadedCode
+from rvtheory._workers.journal import Journal
 from rvtheory._workers.parcel import Packed
 
 
 def serve(folder: str) -> None:
-    """Answer each order on stdin: the outcome, whether its parcel is held, and what code was loaded."""
+    """Answer each order on stdin: the outcome, whether its parcel is held, and what code was loaded.
+
+    Before that may come news from the task's journal, each with the code loaded so far.
+    """
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in range(3):  # the code under test can neither read orders nor write into the output
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     gc.set_threshold(50_000)
     code = LoadedCode()
     held: list[Any] = []
+    steps: dict[str, Any] = {}
+
+    def send(*message: Any) -> None:
+        answers.write(pickle.dumps((*message, code.news())))
+        answers.flush()
+
     while orders.peek(1):
         packed, work, record = pickle.load(orders)
         guard.report_to(Path(folder), record=record)
         try:
             if packed is not None:
                 held = []  # and so it stays, if the parcel does not open
-                held = [_unpack(packed)]
+                held, steps = [_unpack(packed)], packed.steps
             task, args = pickle.loads(work)
-            with guard.watching():
+            with guard.watching(), Journal(steps, send).opened():
                 outcome = cloudpickle.dumps((task(*held, *args), None))
         except BaseException as error:
             outcome = _as_outcome(error)
-        pickle.dump((outcome, bool(held), code.news()), answers)
-        answers.flush()
+        send(outcome, bool(held))
     gc.freeze()
 
 

@@ -4,6 +4,7 @@ A dask worker only passes each task to a worker process of ours. So the code und
 with another thread, leaves nothing behind, and is supervised as it is locally.
 """
 
+import itertools
 import os
 import pickle
 import threading
@@ -16,6 +17,7 @@ from weakref import WeakKeyDictionary
 import cloudpickle
 
 from rvtheory._base.errors import Failed, Stopped, UsageError, describe
+from rvtheory._workers.journal import Listener
 from rvtheory._workers.parcel import Parcel
 from rvtheory._workers.pool import Pool
 from rvtheory._workers.worker import Worker, opened
@@ -33,13 +35,13 @@ class _Crew:
         self.idle: list[Worker] = []
         self.timer = threading.Timer(IDLE_SECONDS, self.dismiss)
 
-    def run(self, packed: bytes, work: bytes) -> bytes:
+    def run(self, packed: bytes, work: bytes, listener: Listener) -> bytes:
         try:
             worker = self.idle.pop()
         except IndexError:
             worker = Worker(self.closed, self.code)
         try:
-            return worker.run(pickle.loads(packed), work)
+            return worker.run(pickle.loads(packed), work, listener)
         except (Failed, Stopped) as error:  # as values, since a refutation is no failed task
             return pickle.dumps((None, error))
         finally:
@@ -55,15 +57,19 @@ class _Crew:
                 self.idle.pop().stop(kill=True)
 
 
-_crews: dict[bytes, _Crew] = {}
+_crews: dict[str, _Crew] = {}
 
 
-def _pass_on(run: bytes, packed: bytes, work: bytes) -> tuple[bytes, dict[str, str]]:
-    crew = _crews.setdefault(run, _Crew())
-    return crew.run(packed, work), dict(crew.code)
+def _pass_on(run: str, number: int, packed: bytes, work: bytes) -> tuple[bytes, dict[str, str]]:
+    """News from the task's journal goes to the client as events, under the run's name."""
+    from distributed import get_worker
+
+    crew, log = _crews.setdefault(run, _Crew()), get_worker().log_event
+    outcome = crew.run(packed, work, lambda news: log(run, pickle.dumps((number, news, dict(crew.code)))))
+    return outcome, dict(crew.code)
 
 
-def _end(run: bytes) -> None:
+def _end(run: str) -> None:
     crew = _crews.pop(run, _Crew())
     crew.closed.set()
     crew.dismiss()
@@ -76,7 +82,7 @@ class Cluster(Pool):
 
     def __init__(self, address: str, deadline: float) -> None:
         super().__init__(deadline)
-        self._run = os.urandom(8)
+        self._run = f"rvtheory-{os.urandom(8).hex()}"
         try:
             from distributed import Client
         except ImportError:
@@ -100,19 +106,30 @@ class Cluster(Pool):
         self.size = sum(self._client.nthreads().values())
         self._parcels: WeakKeyDictionary[Parcel, Any] = WeakKeyDictionary()
         self._pending: dict[Future[Any], Any] = {}
+        self._listeners: dict[int, Listener] = {}
+        self._numbers = itertools.count()
+        self._client.subscribe_topic(self._run, self._hear)
 
     def submit(self, task: Callable[..., Any], parcel: Parcel, *args: Any) -> Future[Any]:
         future: Future[Any] = Future()
         packed, work = pickle.dumps(parcel.packed), cloudpickle.dumps((task, args))
+        self._listeners[number := next(self._numbers)] = parcel.listener
+        future.add_done_callback(lambda _: self._listeners.pop(number))
         try:
             if parcel not in self._parcels:  # a task rather than scattered data, so it survives a lost worker
                 self._parcels[parcel] = self._client.submit(bytes, packed, pure=False)
-            remote = self._client.submit(_pass_on, self._run, self._parcels[parcel], work, pure=False)
+            remote = self._client.submit(_pass_on, self._run, number, self._parcels[parcel], work, pure=False)
         except Exception as error:
             raise Stopped(f"the cluster was lost ({describe(error)})") from None
         self._pending[future] = remote
         remote.add_done_callback(lambda _: self._deliver(future))
         return future
+
+    def _hear(self, event: tuple[float, bytes]) -> None:
+        number, news, code = pickle.loads(event[1])
+        self.code.update(code)
+        if listener := self._listeners.get(number):
+            listener(news)
 
     def _deliver(self, future: Future[Any]) -> None:
         with suppress(InvalidStateError):

@@ -9,6 +9,7 @@ import cloudpickle
 
 from rvtheory._base import loading
 from rvtheory._base.errors import UsageError, describe
+from rvtheory._workers.journal import Listener
 
 
 class Packed(NamedTuple):
@@ -19,13 +20,20 @@ class Packed(NamedTuple):
     content: bytes
     sources: loading.Sources
     warning_filters: list[tuple[Any, ...]]
+    steps: dict[str, Any]
 
 
 class Parcel:
-    """What all the tasks of one check have in common. It is pickled once, and a worker keeps the latest."""
+    """What all the tasks of one check have in common. It is pickled once, and a worker keeps the latest.
 
-    def __init__(self, content: Any, title: str) -> None:
-        self.content, self.title = content, title
+    Their journals start with `steps`, and what they add goes to the `listener`.
+    """
+
+    def __init__(
+        self, content: Any, title: str, steps: dict[str, Any] | None = None, listener: Listener | None = None
+    ) -> None:
+        self.content, self.title, self.steps = content, title, steps or {}
+        self.listener: Listener = listener or (lambda _: None)
 
     @cached_property
     def packed(self) -> Packed:
@@ -38,4 +46,4 @@ class Parcel:
             ) from None
         # A library's own filters come back when the worker imports it.
         filters = [entry for entry in warnings.filters if entry[2].__module__ == "builtins"]
-        return Packed(os.urandom(8), self.title, content, dict(loading.SOURCES), filters)
+        return Packed(os.urandom(8), self.title, content, dict(loading.SOURCES), filters, self.steps)

@@ -11,6 +11,7 @@ import cloudpickle
 
 from rvtheory._base import guard
 from rvtheory._base.errors import Stopped
+from rvtheory._workers.journal import Journal
 from rvtheory._workers.parcel import Parcel
 from rvtheory._workers.worker import Worker, opened
 
@@ -28,7 +29,7 @@ class Pool:
     def submit(self, task: Callable[..., Any], parcel: Parcel, *args: Any) -> Future[Any]:
         future: Future[Any] = Future()
         try:
-            with guard.watching(self.deadline):
+            with guard.watching(self.deadline), Journal(parcel.steps, parcel.listener).opened():
                 future.set_result(task(parcel.content, *args))
         except Exception as error:
             future.set_exception(error)
@@ -60,7 +61,7 @@ class Workers(Pool):
     def _run(self, task: Callable[..., Any], parcel: Parcel, args: tuple[Any, ...]) -> Any:
         worker = self._idle.get()
         try:
-            return opened(worker.run(parcel.packed, cloudpickle.dumps((task, args))))
+            return opened(worker.run(parcel.packed, cloudpickle.dumps((task, args)), parcel.listener))
         finally:
             self._idle.put(worker)
 

@@ -16,6 +16,7 @@ from typing import Any
 from rvtheory._base import guard, loading
 from rvtheory._base.codec import decode
 from rvtheory._base.errors import Failed, Stopped
+from rvtheory._workers.journal import Listener, News
 from rvtheory._workers.parcel import Packed
 
 LIBRARIES = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
@@ -46,12 +47,12 @@ class Worker:
         self._holds = b""  # the key of the parcel that the process has
         self._sources: loading.Sources = {}  # and the files
 
-    def run(self, packed: Packed, work: bytes) -> bytes:
+    def run(self, packed: Packed, work: bytes, listener: Listener) -> bytes:
         """The pickled (value, error) of a task. Only a repeated loss inside a subject counts against it."""
         blames = []
         for attempt in range(ATTEMPTS):
             try:
-                return self._attempt(packed, work, record=attempt > 0)
+                return self._attempt(packed, work, listener, record=attempt > 0)
             except _Lost as lost:
                 blames.append(lost.blame)
                 record = Path(self._folder.name, "call")
@@ -61,14 +62,14 @@ class Worker:
                 raise Failed(str(blames[-1]), decode(json.loads(inputs), lenient=True), hung=True)
         raise Stopped(f"a worker died {ATTEMPTS} times on {packed.title}; it may be short of memory")
 
-    def _attempt(self, packed: Packed, work: bytes, *, record: bool) -> bytes:
+    def _attempt(self, packed: Packed, work: bytes, listener: Listener, *, record: bool) -> bytes:
         if self._closed.is_set():
             raise Stopped
         if self._process is None:
             self._start()
         news = {name: source for name, source in packed.sources.items() if self._sources.get(name) != source}
         order = None if self._holds == packed.key else packed._replace(sources=news)
-        answer = self._pipe.submit(_exchange, self._process, (order, work, record))
+        answer = self._pipe.submit(_exchange, self._process, (order, work, record), self._code, listener)
         seen, waited = 0, 0.0
         while not wait([answer], guard.TICK).done and self._process.poll() is None:
             if self._closed.is_set():
@@ -79,13 +80,12 @@ class Worker:
             if call and waited > seconds + GRACE_SECONDS:
                 raise _Lost(guard.hang_message("the subject", seconds))
         try:
-            outcome, holds, code = answer.result(GRACE_SECONDS)
+            outcome, holds = answer.result(GRACE_SECONDS)
         except (OSError, EOFError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(GRACE_SECONDS)
             blamed = self._beacon()[0] and self._process.returncode != KILLED
             raise _Lost("the subject ended its process, twice in a row" if blamed else None) from None
-        self._code.update(code)
         self._holds = packed.key if holds else b""
         self._sources = packed.sources if holds else {}
         return bytes(outcome)
@@ -125,10 +125,15 @@ class Worker:
         self._folder.cleanup()
 
 
-def _exchange(process: Any, order: tuple[Any, ...]) -> Any:
+def _exchange(process: Any, order: tuple[Any, ...], code: dict[str, str], listener: Listener) -> Any:
     process.stdin.write(pickle.dumps(order))
     process.stdin.flush()
-    return pickle.load(process.stdout)
+    while True:
+        *message, loaded = pickle.load(process.stdout)
+        code.update(loaded)
+        if not isinstance(message[0], News):
+            return message
+        listener(message[0])
 
 
 def opened(outcome: bytes) -> Any:

@@ -55,7 +55,7 @@ def test_an_interruption_loses_only_the_piece_in_hand(tmp_path, monkeypatch, law
         return x[0] * x[1]
 
     def check(checkpoint):
-        bench = Bench(Pool(), checkpoint, lambda title, done, total: shown.append(done))
+        bench = Bench(Pool(), checkpoint, lambda title, done, *_: shown.append(done))
         [result] = kind_of(claim).check(bind(Recipe(claim, claim.instances[0], Options())), bench)
         return result.verdict, result.trials, result.failures, dict(result.values)
 
@@ -85,7 +85,14 @@ def test_a_wide_point_counts_toward_the_size_of_a_trial():
     assert set(itertools.chain(*shapes)) <= {1, 2}
 
 
-@pytest.mark.nightly
-def test_a_probability_out_of_all_reach_gets_a_verdict():
-    results = rv.run("bound3", instance="three-point", settings={"delta": 1e-300, "n": 3000}, store=None)
-    assert [result.verdict for result in results] == ["supported"]
+@pytest.mark.parametrize(
+    ("instance", "verdict", "reason"),
+    [
+        ("two-point", "supported", ""),
+        ("normal", "inconclusive", "only the samples x of a finite law"),
+        ("median-of-means/two-point", "inconclusive", "may mind their order"),
+    ],
+)
+def test_a_probability_out_of_all_reach_gets_a_verdict_or_the_reason(instance, verdict, reason):
+    [result] = rv.run("bound3", instance=instance, settings={"delta": 1e-300, "n": 3000}, store=None)
+    assert result.verdict == verdict and reason in result.detail
