@@ -61,7 +61,7 @@ class Examples:
         """Try one input, and return the share of the bound that it used."""
         attempt, searching = Attempt(self.case, example, stream), self.failure is None
         try:
-            run_once(attempt)
+            run_once(attempt, self.started)
         except Declined:
             self.declined += searching
             raise
