@@ -63,6 +63,7 @@ class _Calls:
         if self.slow and plain and before and before.digest == (_Inputs((args, offered)).digest or None):
             after, numpy = [bits.state for bits in before.generators], type(answer) is np.float64
             self.book.keep(key, {"answer": answer, "numpy": numpy, "before": states, "after": after})
+            self.book.tell_if_due()
         return answer
 
 

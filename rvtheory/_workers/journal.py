@@ -36,7 +36,6 @@ class Journal:
         """Record a step. One that is not plain data will be done again."""
         with suppress(codec.Opaque):
             self.steps[key] = self._fresh[key] = codec.decode(codec.encode(outcome))
-        self.count(self.done, self.total)
 
     def forget(self, prefix: str) -> None:
         for key in [key for key in self.steps if key.startswith(prefix)]:
@@ -45,10 +44,13 @@ class Journal:
 
     def count(self, done: int, total: int = 0) -> None:
         self.done, self.total = done, total
-        if time.monotonic() >= self._due:
-            self.tell()
+        self.tell_if_due()
 
-    def tell(self) -> None:
+    def tell_if_due(self) -> None:
+        if time.monotonic() >= self._due:
+            self._tell()
+
+    def _tell(self) -> None:
         fresh, self._fresh = self._fresh, {}
         if self.listener is not None:
             self.listener(News(fresh, self.done, self.total))
@@ -63,7 +65,7 @@ class Journal:
         finally:
             _current.reset(token)
             if self._fresh:
-                self.tell()
+                self._tell()
 
 
 _current: ContextVar[Journal] = ContextVar("journal")
