@@ -46,10 +46,11 @@ class Ball:
         w, radius, centre = np.asarray(w, dtype=float), float(self.radius), self._centre
         offset = w if centre is None else w - centre
         squares = dot(offset, offset)
-        if not squares.size or squares.flat[squares.argmax()] + _TINY < radius * radius:
+        if not squares.size or (largest := squares.flat[squares.argmax()]) + _TINY < radius * radius:
             return w
         norm = np.sqrt(squares)
-        if (unsafe := (squares < _TINY) | (squares == np.inf)).any():
+        if not (_TINY <= squares.flat[squares.argmin()] and largest < np.inf):
+            unsafe = (squares < _TINY) | (squares == np.inf)
             norm = np.where(unsafe, np.hypot.reduce(offset, axis=-1, initial=0), norm)
         nearest = radius * (offset / np.maximum(norm, 5e-324)[..., None])
         return np.where((norm <= radius)[..., None], w, nearest if centre is None else centre + nearest)

@@ -3,7 +3,7 @@
 import decimal
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,9 +26,14 @@ def schedule(delta: float) -> tuple[int, float]:
     """
     with decimal.localcontext(decimal.Context(prec=60)):
         exact = decimal.Decimal(level(delta))
-        delta0 = exact / (2 * math.ceil(-exact.ln()))
-        k = math.ceil(-delta0.ln())
-    return k, float(delta0)
+        delta0 = exact / (2 * _log_ceiling(exact))
+        return _log_ceiling(delta0), float(delta0)
+
+
+@lru_cache(maxsize=256)
+def _log_ceiling(chance: decimal.Decimal) -> int:
+    """⌈ln(1/chance)⌉. The logarithm takes as long as a short run of SGD."""
+    return math.ceil(chance.ln(decimal.Context(prec=60)).copy_negate())
 
 
 def step_size(n: int, k: int, *, diameter: float, smoothness: float, sigma_g: float) -> float:

@@ -44,9 +44,9 @@ def _difference(answer: Any, expected: Any, tolerance: float) -> str | None:
         got, right = np.asarray(_parts(answer)[name], dtype=float), np.asarray(right, dtype=float)
         if got.shape != right.shape:
             return f"{name} has shape {got.shape}, not {right.shape}"
-        wrong = ~(np.abs(got - right) <= tolerance * np.abs(right[np.isfinite(right)]).max(initial=0))
-        if wrong.any():
-            at = tuple(np.argwhere(wrong)[0].tolist())
+        size = np.abs(right).max(initial=0, where=np.isfinite(right))
+        if not (close := np.abs(got - right) <= tolerance * size).all():
+            at = tuple(np.argwhere(~close)[0].tolist())
             return f"{name} has {got[at]:.12g} at {list(at)}, not {right[at]:.12g}"
     return None
 

@@ -26,6 +26,8 @@ class Ellipsoid(Domain):
     def _minimise(
         self, basis: np.ndarray, g: np.ndarray, q: np.ndarray, faces: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        if self.bound == np.inf:
+            return downdated(1, q, g), faces
         weights, multiplier = np.square(basis).sum(axis=0), np.zeros(len(g))
         for _ in range(STEPS):
             diagonal = 1 + np.outer(multiplier, weights)

@@ -23,18 +23,17 @@ def least_distance(
     from scipy.optimize import nnls
 
     for _ in range(STEPS):
-        u, normals = centre, faces @ basis @ root
-        lengths = np.linalg.norm(normals, axis=1)
-        normals, gaps = normals / lengths[:, None], (faces @ (basis @ u) - bound) / lengths
+        u, gaps = centre, faces @ (basis @ centre) - bound
         if (gaps > 0).any():
+            normals = faces @ basis @ root
+            lengths = np.linalg.norm(normals, axis=1)
+            normals, gaps = normals / lengths[:, None], gaps / lengths
             # The dual of the least-distance problem picks the faces; solving on them gives full accuracy.
             active = nnls(np.vstack([normals.T, gaps / gaps.max()]), np.append(0 * normals[0], 1))[0] > 0
             faces, normals, lengths = faces[active], normals[active], lengths[active]
             for _pass in range(2):  # the second mends the cancellation when the centre is far outside
-                u = (
-                    u
-                    - root @ lstsq(normals, (faces @ (basis @ u) - bound) / lengths, lapack_driver="gelsy")[0]
-                )
+                gaps = (faces @ (basis @ u) - bound) / lengths
+                u = u - root @ lstsq(normals, gaps, check_finite=False, lapack_driver="gelsy")[0]
         values = rows @ (basis @ u)
         worst = np.abs(values).argmax()
         if abs(values[worst]) <= bound * (1 + SLACK):

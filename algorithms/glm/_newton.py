@@ -44,7 +44,8 @@ def coordinates(x: np.ndarray, domain: Domain | None) -> tuple[np.ndarray, Domai
             f"The domain's rows have shape {domain.rows.shape} and x {x.shape}; match the columns."
         )
     frame = whitening(domain.rows)
-    if not np.array_equal(domain.rows, x) and rank(np.vstack([domain.rows, x])) > frame.shape[1]:
+    spanned = frame.shape[1] == x.shape[1] or np.array_equal(domain.rows, x)
+    if not spanned and rank(np.vstack([domain.rows, x])) > frame.shape[1]:
         raise ValueError(
             "The domain's rows do not span the rows of x, so some predictions are free; add rows."
         )

@@ -38,6 +38,9 @@ class Polytope(Domain):
         self, basis: np.ndarray, g: np.ndarray, q: np.ndarray, faces: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The minimisers with these faces held as equalities, and which of them are the minimisers in W."""
+        if not len(faces):
+            u = downdated(1, q, g)
+            return u, ~self._outside(basis, u)
         normals = faces @ basis
         lengths = np.linalg.norm(normals, axis=1)
         inverse = np.linalg.pinv(normals / lengths[:, None]) / lengths
@@ -45,8 +48,10 @@ class Polytope(Domain):
         u = foot + downdated(1, q @ along, (g + q * (q @ foot)[:, None]) @ along)
         u += (self.bound - u @ normals.T) @ inverse.T  # rounding left u off the face
         multipliers = (g + q * np.vecdot(q, u)[:, None] - u) @ inverse
-        outside = np.abs(u @ basis.T @ self.rows.T) > self.bound * (1 + SLACK)
-        return u, ~((multipliers < 0).any(axis=1) | outside.any(axis=1))
+        return u, ~((multipliers < 0).any(axis=1) | self._outside(basis, u))
+
+    def _outside(self, basis: np.ndarray, u: np.ndarray) -> np.ndarray:
+        return (np.abs(u @ basis.T @ self.rows.T) > self.bound * (1 + SLACK)).any(axis=1)
 
     @property
     def _cost(self) -> int:

@@ -10,11 +10,12 @@ __all__ = ["condition_number", "leverages", "rank", "singular", "whitening"]
 # Singular values below this share of the largest count as zero. It lies five orders above rounding, and
 # five below what a preconditioner of condition 1e12 does to well-conditioned data.
 CUTOFF = 1e-11
+FEW = 24  # rows, up to which a QR factorisation costs more than it saves
 
 
 def singular(x: np.ndarray, *, full: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Singular values, and right singular vectors as columns; the left ones are never formed."""
-    _, values, vectors = np.linalg.svd(np.linalg.qr(x, mode="r"), full_matrices=full)
+    """Singular values, and right singular vectors as columns; the left ones are formed only for few rows."""
+    _, values, vectors = np.linalg.svd(x if len(x) <= FEW else np.linalg.qr(x, mode="r"), full_matrices=full)
     return values, vectors.T
 
 

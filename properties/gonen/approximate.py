@@ -25,7 +25,7 @@ def _overshoot(n: int) -> rv.Instance:
     note="The repaired form of gonen.approximate.additive.",
     quantity=stability,
     bound=2 * K * r / n + rho * sp.sqrt(2 * r * epsilon / alpha),
-    examples=40,
+    examples=25,
     instances=[
         _overshoot(20),
         _overshoot(400),

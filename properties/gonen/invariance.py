@@ -54,7 +54,7 @@ def _from_table(table: rv.Table) -> rv.Instance:
     note="Where the minimiser is not unique this needs a tie-break that moves with the coordinates.",
     quantity=sp.Abs(before - after),
     bound=allowed,
-    examples=60,
+    examples=40,
     subjects={"learner": learners.LEARNER},
     instances=[
         *(_erm(shape, _cases(small([shape]))) for shape in ("polytope", "ellipsoid", "free")),

@@ -1,5 +1,6 @@
 """Lemma 2: expected stability is the expected generalisation error, and bounds the excess risk."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -18,7 +19,21 @@ ROUNDING = 1e-12
 instance = partial(populations.instance, method="erm")
 
 
-def _measure(sample: np.ndarray, population: Population, method: str) -> list[float]:
+def _fitter(population: Population, method: str) -> Callable[[np.ndarray], np.ndarray]:
+    """The learner on sorted rows. Many samples leave the same rows, which are fitted once."""
+    known: dict[bytes, np.ndarray] = {}
+
+    def fit(rows: np.ndarray) -> np.ndarray:
+        if (key := rows.tobytes()) not in known:
+            known[key] = glm.ridge(rows[:, :-1], rows[:, -1]) if method == "ridge" else population.fit(rows)
+        return known[key]
+
+    return fit
+
+
+def _measure(
+    sample: np.ndarray, population: Population, method: str, fit: Callable[[np.ndarray], np.ndarray]
+) -> list[float]:
     x, y, loss = sample[:, :-1], sample[:, -1], population.loss
     if method == "ridge":
         value = glm.average_stability(x, y, learner=glm.ridge)
@@ -26,10 +41,6 @@ def _measure(sample: np.ndarray, population: Population, method: str) -> list[fl
         value = leave_one_out(
             x, y, loss=loss, domain=None if method == "peeking" else population.domain
         ).average
-
-    def fit(rows: np.ndarray) -> np.ndarray:
-        return glm.ridge(rows[:, :-1], rows[:, -1]) if method == "ridge" else population.fit(rows)
-
     w, (_, first, counts) = fit(sample), np.unique(sample, axis=0, return_index=True, return_counts=True)
     without = counts @ [population.risk(fit(np.delete(sample, i, axis=0))) for i in first] / len(y)
     return [value, population.risk(w), float(without), population.losses(w, sample).mean()]
@@ -57,9 +68,10 @@ def _measure(sample: np.ndarray, population: Population, method: str) -> list[fl
 )
 def lemma2(x: np.ndarray, population: Population, method: str) -> Data:
     """E Δ at size n is the expected true risk at size n − 1, less the expected training risk at size n."""
-    ordered = np.array([sample[np.lexsort(sample.T)] for sample in x])
+    ordered = np.take_along_axis(x, np.lexsort(np.moveaxis(x, -1, 0))[..., None], axis=1)
     samples, which = np.unique(ordered, axis=0, return_inverse=True)
-    values = np.array([_measure(sample, population, method) for sample in samples])[which.ravel()]
+    fit = _fitter(population, method)
+    values = np.array([_measure(sample, population, method, fit) for sample in samples])[which.ravel()]
     return {
         symbol.name: column
         for symbol, column in zip((stability, risk, smaller, training), values.T, strict=True)

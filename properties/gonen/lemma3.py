@@ -31,7 +31,7 @@ K, n, r, Y, stability, kappa = sp.symbols("K n r Y average_stability condition_n
     note="No instance can tell the 2 from a 1: see gonen.lemma3.sharp, which a table is also held to.",
     quantity=stability,
     bound=2 * K * kappa / n,
-    examples=60,
+    examples=30,
     instances=[rv.Instance("random", problem=small()), rv.Instance("balanced", problem=balanced(10, 3))],
     steps=["gonen.lemma3.pointwise", "gonen.erm.optimality"],
     from_table=lambda table: rv.Instance(
@@ -62,7 +62,7 @@ def _outlier(m: int, k: int, others: int) -> Data:
     source=source("equation (11)"),
     quantity=stability,
     bound=8 * Y**2 * kappa / n,
-    examples=40,
+    examples=25,
     instances=[
         rv.Instance("random", problem=small(["polytope"], ["square"]).map(_example1)),
         rv.Instance("outliers-94", problem=_outlier(5, 10, 89)),

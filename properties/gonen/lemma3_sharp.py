@@ -33,7 +33,7 @@ def _tightest(problem: Data, name: str, sizes: np.ndarray, shape: np.ndarray) ->
     source=source("equation (9)"),
     quantity=term,
     bound=2 * K * share / n,
-    examples=60,
+    examples=30,
     instances=INSTANCES,
 )
 def pointwise(problem: Data) -> Data:

@@ -1,18 +1,25 @@
 """Laws that every sound mean estimator obeys, whatever its formula."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
 import rvtheory as rv
+from rvtheory.properties.drawing import pick
 from rvtheory.properties.holland.bound3 import OTHERS
 from rvtheory.properties.holland.roles import VALID, score
 
 # Other people's solvers stop early and round in their own way. An error of a thousandth of the spread is far
 # inside bound (3) at these sizes, and single precision loses up to a millionth of the magnitude.
 SPREAD_SHARE, MAGNITUDE_SHARE = 1e-3, 1e-6
+
+
+@cache
+def _outliers(n: int) -> st.SearchStrategy[list[tuple[int, int]]]:
+    return st.lists(st.tuples(st.integers(0, n - 1), st.integers(-1000, 1000)), max_size=3)
 
 
 @st.composite
@@ -22,9 +29,9 @@ def samples(draw: st.DrawFn) -> dict[str, Any]:
     The size meets the usual conditions of Catoni's estimator, the truncated mean and the median of
     8 ln(1/δ) means, so that no sound estimator is called outside its domain.
     """
-    delta = draw(st.sampled_from([0.25, 0.05, 0.01, 1e-3, 1e-6, 1e-9]))
+    delta = pick(draw, [0.25, 0.05, 0.01, 1e-3, 1e-6, 1e-9])
     n = math.ceil(max(16 / 3 * math.log(8 / delta), 8 * math.log(1 / delta))) + draw(st.integers(0, 60))
-    shape = draw(st.sampled_from(["ties", "ramp", "levels", "skewed"]))
+    shape = pick(draw, ["ties", "ramp", "levels", "skewed"])
     x = np.arange(n, dtype=float) if shape == "ramp" else np.zeros(n)
     if shape in ("levels", "skewed"):
         rng = np.random.default_rng(draw(st.integers(0, 999)))
@@ -33,12 +40,10 @@ def samples(draw: st.DrawFn) -> dict[str, Any]:
             if shape == "levels"
             else np.round(rng.lognormal(2, 1, n))
         )
-    for place, value in draw(
-        st.lists(st.tuples(st.integers(0, n - 1), st.integers(-1000, 1000)), max_size=3)
-    ):
+    for place, value in draw(_outliers(n)):
         x[place] = value
     # σ belongs to the law, not the sample: an outlier can lie far beyond it.
-    sigma = float(f"{max(1.0, x.std()) * draw(st.sampled_from([1, 2, 0.25])):.2g}")
+    sigma = float(f"{max(1.0, x.std()) * pick(draw, [1, 2, 0.25]):.2g}")
     return {"x": x, "sigma": sigma, "delta": delta}
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
+from rvtheory.properties.drawing import pick
 from rvtheory.properties.gonen.problems.samples import (
     LOSSES,
     SEEDS,
@@ -149,8 +150,8 @@ def regular(draw: st.DrawFn) -> Data:
     return {
         "x": x,
         "y": draw(integers(1, len(x)))[0],
-        "domain_if_asked_for": draw(st.sampled_from(list(SHAPES))),
-        "condition": draw(st.sampled_from([CONDITION, 10])),
+        "domain_if_asked_for": pick(draw, list(SHAPES)),
+        "condition": pick(draw, [CONDITION, 10]),
         "seed": draw(SEEDS),
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import glm
+from rvtheory.properties.drawing import pick
 
 Data = dict[str, Any]
 
@@ -61,6 +63,7 @@ def balanced(m: int, d: int) -> Data:
     return data(x, np.tile([1, -1], m * d // 2), 1 / (m - 1), rows=np.eye(d))
 
 
+@cache  # to build a strategy costs more than to draw from it
 def integers(rows: int, columns: int) -> st.SearchStrategy[list[list[int]]]:
     """Entries from −3 to 3: Hypothesis's own, which favour repeats and shrink well, or uniform ones."""
     row = st.lists(st.integers(-3, 3), min_size=columns, max_size=columns)
@@ -77,13 +80,14 @@ def small(
     d: int = 3,
 ) -> Data:
     """Small integers, which bring duplicates, zero rows, lost rank and degenerate vertices often."""
-    n, d, shape = draw(st.integers(1, n)), draw(st.integers(1, d)), draw(st.sampled_from(shapes))
-    loss = "square" if shape == "free" else draw(st.sampled_from(losses))  # classes may be separable
+    n, d, shape = draw(st.integers(1, n)), draw(st.integers(1, d)), pick(draw, shapes)
+    loss = "square" if shape == "free" else pick(draw, losses)  # classes may be separable
     x = draw(integers(n, d))
     (y,) = draw(integers(1, n))
     y = y if loss == "square" else [1 if label >= 0 else -1 for label in y]
-    rows = draw(st.sampled_from([None, np.eye(d, dtype=int).tolist(), x + draw(integers(2, d))]))
-    return data(x, y, draw(st.sampled_from([1, 0.5, 2, 0.25])), loss=loss, shape=shape, rows=rows)
+    rows = pick(draw, [None, np.eye(d, dtype=int).tolist(), x])
+    rows = x + draw(integers(2, d)) if rows is x else rows
+    return data(x, y, pick(draw, [1, 0.5, 2, 0.25]), loss=loss, shape=shape, rows=rows)
 
 
 def gaussian(seed: int, n: int, d: int, loss: str, shape: str, collinear: bool = False) -> Data:

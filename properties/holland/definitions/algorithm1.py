@@ -105,11 +105,6 @@ def line_by_line(
     assert_equal(rv_sgd(z[0], w0=starts[0], **given), expected[0], "w, with the default validator")
 
 
-def _report(block: Any, rng: np.random.Generator) -> Any:
-    """What a sub-process was given, and where it ran."""
-    return np.array([block.sum(), rng.random(), os.getpid()])
-
-
 @claim(
     name="holland.workers",
     category="contract",
@@ -121,9 +116,13 @@ def workers(booster: rv.Subject, rv_sgd: rv.Subject, workers: int) -> None:
     """Each sub-process has its own random stream, and the result does not depend on `n_jobs`."""
     z = np.random.default_rng(0).uniform(-1, 1, (2, 107, 3))
 
+    def report(block: Any, rng: np.random.Generator) -> Any:
+        """What a sub-process was given, and where it ran. It is local, so no worker imports the claims."""
+        return np.array([block.sum(), rng.random(), os.getpid()])
+
     def reports(**options: Any) -> Any:
         tie = {"losses": lambda w, z: np.zeros((len(w), 1)), "valid": lambda losses: losses[..., 0]}
-        chosen = booster(z[0], z[1], learn=_report, k=5, **tie, **options)
+        chosen = booster(z[0], z[1], learn=report, k=5, **tie, **options)
         return chosen.candidates
 
     here, there = reports(rng=1), reports(rng=1, n_jobs=workers)

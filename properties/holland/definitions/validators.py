@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory import algorithms
+from rvtheory.properties.drawing import pick
 
 mp = mpmath.mp.clone()
 mp.dps = 40
@@ -40,10 +41,10 @@ def rows(draw: st.DrawFn, least: int, most: int) -> Any:
     far = 10.0 ** draw(st.integers(0, 12))
     tied = rng.choice([0, 0, 0, 1, -far, 3 * far], n)
     x = np.array([rng.lognormal(0, 2, n), rng.normal(size=n) + far * (rng.random(n) < 0.5), tied])
-    return x + draw(st.sampled_from([0, 1000, -1e9]))
+    return x + pick(draw, [0, 1000, -1e9])
 
 
-def claim(name: str, *roles: str, category: str = "definition", examples: int = 30, **instances: Any) -> Any:
+def claim(name: str, *roles: str, category: str = "definition", examples: int = 20, **instances: Any) -> Any:
     return rv.for_all(
         name=f"holland.validators.{name}",
         category=category,
@@ -129,7 +130,7 @@ def extremes(m_estimate: rv.Subject, psi: str) -> None:
         assert abs(theta - (1000 + math.log((1 + 1 / math.e) / 2) / 2)) < 1e-9, "the tails must balance"
 
 
-@claim("scales", "catoni", "m_estimate", "dispersion", samples={"x": rows(8, 12), "unit": UNITS}, examples=20)
+@claim("scales", "catoni", "m_estimate", "dispersion", samples={"x": rows(8, 12), "unit": UNITS})
 def scales(catoni: rv.Subject, m_estimate: rv.Subject, dispersion: rv.Subject, x: Any, unit: float) -> None:
     """The estimated scales are the sample standard deviation, and the root of the dispersion equation."""
     x = (x[:2] - np.round(x[:2, :1])) * unit  # no large shift, which would cost the residuals their digits

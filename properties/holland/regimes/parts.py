@@ -46,8 +46,8 @@ def _step(_: Any, n: int, k: int, diameter: float, smoothness: float, sigma_g: f
 
 
 def onto_ball(w: Any, radius: float, centre: Any) -> Any:
-    length = np.sqrt(((w - centre) ** 2).sum(axis=-1, keepdims=True))
-    return centre + (w - centre) * (radius / np.maximum(length, radius))
+    offset = w - centre
+    return centre + offset * (radius / np.maximum(np.sqrt(np.vecdot(offset, offset)), radius))[..., None]
 
 
 def _points(r: Regime, rng: Rng) -> Any:
