@@ -49,7 +49,7 @@ class Ball:
         if not squares.size or (largest := squares.flat[squares.argmax()]) + _TINY < radius * radius:
             return w
         norm = np.sqrt(squares)
-        if not (_TINY <= squares.flat[squares.argmin()] and largest < np.inf):
+        if not (squares.flat[squares.argmin()] >= _TINY and largest < np.inf):
             unsafe = (squares < _TINY) | (squares == np.inf)
             norm = np.where(unsafe, np.hypot.reduce(offset, axis=-1, initial=0), norm)
         nearest = radius * (offset / np.maximum(norm, 5e-324)[..., None])

@@ -13,6 +13,7 @@ from rvtheory.properties.regimes import (
     LONG,
     ODD,
     REGIMES,
+    SMALL,
     WHOLE,
     WIDE,
     Arguments,
@@ -86,6 +87,17 @@ def definitions(function: Function, seed: int) -> None:
     rng = np.random.default_rng(seed)
     for regime in function.regimes(*REGIMES):
         _assert_defined(function, function.draw(regime, rng), regime)
+
+
+def special_values(function: Function, seed: int) -> None:
+    """Each function meets its definition where a parameter has zeros or ones, or a matrix has a pattern."""
+    (regime,) = function.regimes(SMALL)
+    arguments = function.draw(regime, np.random.default_rng(seed))
+    for name, changes in function.special.items():
+        for description, change in changes.items():
+            value = change(np.asarray(arguments[name]))
+            given = arguments | {name: value if value.ndim else value.item()}
+            _assert_defined(function, given, f"{regime}, {name} {description}")
 
 
 def batches(function: Function, seed: int) -> None:
@@ -205,6 +217,7 @@ def claims(paper: str, functions: Sequence[Function]) -> list[rv.Claim]:
     of_arrays = [function for function in functions if function.takes_arrays]
     laws: list[tuple[Callable[..., None], str, Sequence[Function]]] = [
         (definitions, "definition", functions),
+        (special_values, "definition", [function for function in functions if function.special]),
         (batches, "law", [function for function in functions if function.each]),
         (number_types, "law", of_arrays),
         (layouts, "law", of_arrays),

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from rvtheory.properties.special_values import Changes
+
 Arguments = dict[str, Any]
 
 
@@ -49,6 +51,7 @@ def theorem1_schedule(delta: float) -> tuple[int, float]:
 
 LINE = Regime("a line", n=41, d=1, k=2, delta=0.9, batch=(1,))
 ODD = Regime("odd", n=131, d=3, k=7, delta=1e-9, batch=(2, 3))
+SMALL = Regime("small", n=29, d=3, k=3, delta=0.1, batch=(3,), unit=2.0)
 WHOLE = Regime("ties", n=53, d=5, k=6, delta=2**-4, batch=(3, 2), unit=16.0, whole=True)
 WIDE = Regime("wide", n=46, d=67, k=4, delta=0.25, batch=(2, 3), unit=16.0, whole=True)
 CROWD = Regime("many samples", n=19, d=2, k=3, delta=0.3, batch=(3, 1367))
@@ -83,8 +86,8 @@ class Function:
     `expect(answer, **arguments)` is the definition. It computes the answer afresh or, where that solves an
     equation, takes a step from `answer` that leaves only a solution in place. It yields, if the definition
     leaves a choice. `most` caps a regime's sizes where they would cost too much, and `skips` lists regimes
-    that add too little for their cost. A NaN in the argument `data` must be refused. `only` names the
-    backend that has this function.
+    that add too little for their cost. A NaN in the argument `data` must be refused. `special` gives
+    arguments the special values that they admit. `only` names the backend that has this function.
     """
 
     name: str
@@ -94,6 +97,7 @@ class Function:
     _: KW_ONLY
     each: tuple[str, ...] = ()
     data: str | None = None
+    special: Mapping[str, Changes] = field(default_factory=dict)
     most: Mapping[str, int] = field(default_factory=dict)
     skips: tuple[Regime, ...] = ()
     # Relative to the answer's largest entry. Rounding over 1e5 terms or steps stays below 1e-11.

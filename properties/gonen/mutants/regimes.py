@@ -31,6 +31,13 @@ MUTANTS = [
         instance="leave_one_out, logistic loss, no domain",
     ),
     _mutant(
+        "a triangular map is taken for a diagonal one",
+        "special-values",
+        glm.transform,
+        lambda right, x, domain, t: right(x, domain, t if np.tril(t, -1).any() else np.diag(np.diag(t))),
+        instance="transform",
+    ),
+    _mutant(
         "a batch of runs shares one projection",
         "batches",
         glm.sgd,

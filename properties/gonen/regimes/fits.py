@@ -14,6 +14,7 @@ import numpy as np
 from rvtheory.algorithms import glm
 from rvtheory.properties.gonen.regimes.matrices import LOSSES, Rng, invertible
 from rvtheory.properties.regimes import LARGE, MANY_BLOCKS, TINY_DELTA, Arguments, Function, Regime
+from rvtheory.properties.special_values import MATRIX, ONE, ZEROS
 
 # name: (the domain for rows and a bound, its projection in the coordinates u)
 SHAPES: dict[str, tuple[Callable[..., Any], Callable[[Any, float], Any]]] = {
@@ -41,6 +42,11 @@ def _problem(loss: str, shape: str, r: Regime, rng: Rng) -> Arguments:
         g[: 2 * r.d], y[: 2 * r.d] = g[-2 * r.d :], -y[-2 * r.d :]
     bound = unit * (0.25 if shape == "an ellipsoid" else 2.0 ** -round(1 + np.log2(r.d) / 2))
     return {"x": r.stored(g @ rows), "y": y, "rows": rows, "bound": bound}
+
+
+def _special(loss: str, shape: str) -> dict[str, Any]:
+    labels = {"y": ZEROS} if loss == "square" else {}
+    return labels if shape == "no domain" else labels | {"rows": MATRIX, "bound": ONE}
 
 
 def _stepped(loss: str, shape: str, w: Any, removed: Any, x: Any, y: Any, rows: Any, bound: float) -> Any:
@@ -84,6 +90,7 @@ def _erm(loss: str, shape: str) -> Function:
         partial(_solve, glm.erm, loss, shape),
         lambda w, **problem: _stepped(loss, shape, w, None, **problem),
         data="x",
+        special=_special(loss, shape),
         most={"n": 21_001, "d": 101},
         skips=_NO_LEVEL,
         tolerance=SLACK if shape == "a box" else 1e-9,  # the size of Newton's last step
@@ -105,6 +112,7 @@ def _leave_one_out(loss: str, shape: str, n: int, d: int, *skips: Regime) -> Fun
         partial(_solve, _fits, loss, shape, most=most),
         expect,
         data="y",
+        special=_special(loss, shape) if loss == "square" else {},
         most={"n": n, "d": d},
         skips=(*_NO_LEVEL, *skips),
         tolerance=SLACK if shape == "a box" else 1e-9,
@@ -170,7 +178,17 @@ def _sgd(loss: str, shape: str, n: int) -> Function:
         return u @ inverse.T
 
     name, most = f"sgd, {loss} loss, {shape}", {"n": n, "d": 101}
-    return Function(name, draw, call, expect, each=("order",), data="x", most=most, skips=_NO_LEVEL)
+    return Function(
+        name,
+        draw,
+        call,
+        expect,
+        each=("order",),
+        data="x",
+        special=_special(loss, shape) | {"order": ZEROS},
+        most=most,
+        skips=_NO_LEVEL,
+    )
 
 
 FUNCTIONS = [

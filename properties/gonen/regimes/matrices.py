@@ -8,6 +8,7 @@ import numpy as np
 
 from rvtheory.algorithms import glm
 from rvtheory.properties.regimes import MANY_BLOCKS, TINY_DELTA, Arguments, Function, Regime
+from rvtheory.properties.special_values import MATRIX, ONE, ZEROS
 
 Rng = np.random.Generator
 
@@ -128,18 +129,23 @@ FUNCTIONS = [
         lambda r, rng: _design(r, rng) | {"delta": r.unit**2 / 4},
         glm.optimal_preconditioner,
         _preconditioner,
+        special={"delta": ONE},
     ),
-    _of_x("transform", _with_map, partial(_moved, glm.transform), _mapped),
+    _of_x(
+        "transform", _with_map, partial(_moved, glm.transform), _mapped, special={"t": MATRIX, "rows": MATRIX}
+    ),
     _of_x(
         "precondition",
         _with_map,
         partial(_moved, _by_square),
         lambda _, x, rows, t: _mapped(_, x, rows, np.linalg.inv(t @ t.T)),
+        special={"t": MATRIX},
     ),
     _of_x(
         "ridge",
         _with_labels,
         glm.ridge,
         lambda _, x, y, penalty: np.linalg.solve(x.T @ x + penalty * np.eye(x.shape[1]), y @ x),
+        special={"y": ZEROS, "penalty": ONE},
     ),
 ]

@@ -86,6 +86,20 @@ MUTANTS = [
         instance="Ball.project",
     ),
     _mutant(
+        "a centre with a zero coordinate is taken for the origin",
+        "special-values",
+        Ball.project,
+        lambda right, ball, w: right(ball if np.all(ball.centre) else Ball(ball.radius), w),
+        instance="Ball.project",
+    ),
+    _mutant(
+        "one row's σ of 0 is given to the whole batch",
+        "special-values",
+        catoni,
+        given(sigma=lambda o: o["sigma"] * np.all(o["sigma"])),
+        instance="catoni",
+    ),
+    _mutant(
         "a batch shares its largest σ",
         "batches",
         catoni,

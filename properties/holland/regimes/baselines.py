@@ -31,6 +31,7 @@ from rvtheory.properties.regimes import (
     Regime,
     theorem1_schedule,
 )
+from rvtheory.properties.special_values import ZERO, ZEROS
 
 # An oracle takes (answer, budget, z, w0, k) and the other arguments, and yields each allowed answer.
 Oracle = Callable[..., Iterator[Any]]
@@ -126,6 +127,7 @@ def _method(
             yield dict(zip(answer, path, strict=True))
 
     each, skips = ("z", "w0", "sigma"), (CHUNKS, *skips)
+    more["special"] = {"w0": ZEROS, "sigma_g": ZERO}
     return Function(f"baselines.{name}", draw, call, expect, each=each, data="z", skips=skips, **more)
 
 

@@ -21,6 +21,7 @@ from rvtheory.properties.regimes import (
     Regime,
     theorem1_schedule,
 )
+from rvtheory.properties.special_values import ONE, POINT, ZERO
 
 
 def problem(r: Regime, rng: Rng, signs: bool = False) -> Arguments:
@@ -80,7 +81,17 @@ def _sgd(loss: str, domain: str, average: bool, n: int, *skips: Regime) -> Funct
         return walk(z, w0, [np.arange(z.shape[-2])], move, average)[..., 0, :]
 
     name, skips = f"sgd, {loss} loss, {domain}", (MANY_BLOCKS, TINY_DELTA, *skips)
-    return Function(name, draw, call, expect, each=("z", "w0"), data="z", most={"n": n}, skips=skips)
+    return Function(
+        name,
+        draw,
+        call,
+        expect,
+        each=("z", "w0"),
+        data="z",
+        special={"w0": POINT, "step": ZERO, "radius": ONE},
+        most={"n": n},
+        skips=skips,
+    )
 
 
 def scramble(x: Any, *, sigma: Any, delta: float) -> Any:
@@ -152,6 +163,7 @@ def _rv_sgd(name: str, rv_sgd: Any, only: str | None = None, **options: Any) -> 
         expect,
         each=each,
         data="z",
+        special={} if options else {"w0": POINT, "sigma": ZERO, "smoothness": ZERO, "sigma_g": ZERO},
         most={"n": 12_007},
         only=only,
         skips=() if options else (CHUNKS,),

@@ -12,6 +12,7 @@ from rvtheory.algorithms import baselines
 from rvtheory.properties.holland.regimes.parts import Rng, splits
 from rvtheory.properties.holland.roles import compiled_catoni
 from rvtheory.properties.regimes import CHUNKS, CROWD, Arguments, Function, Regime
+from rvtheory.properties.special_values import ONE, ZEROS
 
 PSI: dict[str, Callable[[Any], Any]] = {  # on u ≥ 0; each is odd
     "widest": lambda u: np.log1p(u + u * u / 2),
@@ -44,6 +45,10 @@ def _secant(falling: Callable[[Any], Any], at: Any, step: Any) -> Any:
 
 
 def _root(theta: Any, x: Any, scale: Any, psi: str = "widest") -> Any:
+    """At scale 0, the median."""
+    if not np.all(scale):
+        return np.where(scale, _root(theta, x, np.where(scale, scale, 1), psi), np.median(x, axis=-1))
+
     def total(at: Any) -> Any:
         u = (x - np.asarray(at)[..., None]) / np.asarray(scale)[..., None]
         return (np.sign(u) * PSI[psi](np.abs(u))).sum(axis=-1)
@@ -123,11 +128,20 @@ def _shifted(x: Any, delta: float, shift: float) -> Any:
     return algorithms.catoni(np.add(x, shift, dtype=float), sigma="sample", delta=delta) - shift
 
 
+_SCALES = {**ZEROS, **ONE}
 _of_x = partial(Function, each=("x",), data="x")
 _of_points = partial(Function, each=("points",), data="points")
 FUNCTIONS = [
-    _of_x("catoni", _with_sigma, algorithms.catoni, _catoni, each=("x", "sigma")),
-    _of_x("fast.catoni", _with_sigma, compiled_catoni, _catoni, each=("x", "sigma"), only="numba"),
+    _of_x("catoni", _with_sigma, algorithms.catoni, _catoni, each=("x", "sigma"), special={"sigma": _SCALES}),
+    _of_x(
+        "fast.catoni",
+        _with_sigma,
+        compiled_catoni,
+        _catoni,
+        each=("x", "sigma"),
+        special={"sigma": _SCALES},
+        only="numba",
+    ),
     _of_x(
         "catoni, one σ and the cubic ψ",
         lambda r, rng: _with_level(r, rng) | {"sigma": r.unit},
@@ -156,6 +170,7 @@ FUNCTIONS = [
             partial(algorithms.m_estimate, psi=psi),
             partial(_root, psi=psi),
             each=("x", "scale"),
+            special={"scale": _SCALES},
             skips=() if psi == "widest" else (CHUNKS,),
         )
         for psi in PSI

@@ -10,6 +10,7 @@ import numpy as np
 from rvtheory import algorithms
 from rvtheory.algorithms import LOGISTIC, SQUARE, Ball, Box, Loss, huber
 from rvtheory.properties.regimes import CHUNKS, LARGE, Arguments, Function, Regime, theorem1_schedule
+from rvtheory.properties.special_values import ONE, POINT, ZERO, ZEROS
 
 Rng = np.random.Generator
 
@@ -42,7 +43,7 @@ def _constants(r: Regime, rng: Rng) -> Arguments:
 
 
 def _step(_: Any, n: int, k: int, diameter: float, smoothness: float, sigma_g: float) -> float:
-    return 1 / (smoothness + 1 / (diameter / math.sqrt(n * sigma_g**2 / (2 * k))))
+    return diameter / (smoothness * diameter + math.sqrt(n * sigma_g**2 / (2 * k)))
 
 
 def onto_ball(w: Any, radius: float, centre: Any) -> Any:
@@ -144,13 +145,20 @@ FUNCTIONS = [
         partial(_schedule, algorithms.schedule),
         lambda _, delta: _schedule(theorem1_schedule, delta),
     ),
-    _of_numbers("step_size", _constants, algorithms.step_size, _step),
+    _of_numbers(
+        "step_size",
+        _constants,
+        algorithms.step_size,
+        _step,
+        special={key: {**ZERO, **ONE} for key in ("diameter", "smoothness", "sigma_g")},
+    ),
     _of_numbers("partition", lambda r, _: {"n": r.n, "k": r.blocks}, _blocks, _even_blocks),
     Function(
         "Ball.project",
         _ball,
         lambda w, radius, centre: Ball(radius, centre).project(w),
         lambda _, **arguments: onto_ball(**arguments),
+        special={"centre": POINT, "w": POINT, "radius": {**ZERO, **ONE}},
         each=("w",),
         skips=(CHUNKS,),
     ),
@@ -159,16 +167,20 @@ FUNCTIONS = [
         _box,
         lambda w, low, high: Box(low, high).project(w),
         lambda _, w, low, high: np.where(w < low, low, np.where(w > high, high, w)),
+        special={"low": ZEROS, "high": ZEROS, "w": POINT},
         each=("w",),
         skips=(CHUNKS,),
     ),
-    Function("diameter", _sides, _diameters, _longest_chords),
+    Function(
+        "diameter", _sides, _diameters, _longest_chords, special={"low": ZEROS, "high": ZEROS, "side": ZERO}
+    ),
     *(
         Function(
             f"{name} loss",
             *(partial(part, name) for part in (_candidates, _evaluated, _by_formula)),
             each=("w", "z"),
             data="z",
+            special={"w": POINT, "width": ONE},
             skips=() if name == "square" else (CHUNKS, LARGE),
         )
         for name in LOSSES
