@@ -24,6 +24,7 @@ premise = partial(
     examples=1,
 )
 _ONLY = "applies only to code that returns a candidate trained on at most half of the rows"
+_ONE_BAD_ROW = (56, 0.05)  # n and δ
 
 
 def _instance(name: str, rows: int, level: float) -> list[rv.Instance]:
@@ -41,8 +42,8 @@ def _block_size(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> int:
 
 
 def _assume_readable(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> None:
-    """It picks among candidates, and without a bad row they stay at the start."""
-    _block_size(algorithm, n, delta, rng)
+    """It has several candidates to pick from, and without a bad row they stay at the start."""
+    hypothesis.assume(_block_size(algorithm, n, delta, rng) <= n / 3)
     nowhere = np.zeros((4, 0), dtype=int)
     w = probes.with_bad_rows(algorithm, nowhere, n=n, delta=delta, sigma=0.5, feature=0.01, rng=rng)
     hypothesis.assume(np.abs(w).max() < 1e-3)
@@ -64,15 +65,15 @@ def long_and_many(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> None
     )
 
 
-@premise(name="holland.premises.choice", instances=_instance("one-bad-row", 56, 0.05))
+@premise(name="holland.premises.choice", instances=_instance("one-bad-row", *_ONE_BAD_ROW))
 def least_score(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> None:
     """Wherever one bad row spoils a candidate by more than 2b, another candidate is returned."""
     _assume_readable(algorithm, n, delta, rng)
     if fault := probes.spoilt_choice(algorithm, n, delta, rng):
-        raise rv.Violation(f"it does not choose the best of independent candidates: {fault}")
+        raise rv.Violation(fault)
 
 
-@premise(name="holland.premises.held-out", instances=_instance("one-bad-row", 56, 0.05))
+@premise(name="holland.premises.held-out", instances=_instance("one-bad-row", *_ONE_BAD_ROW))
 def held_out(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> None:
     """No candidate is scored on a row that it was trained on."""
     _assume_readable(algorithm, n, delta, rng)
@@ -94,7 +95,10 @@ def robust(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> None:
     w = probes.with_bad_rows(algorithm, places, n=n, delta=delta, sigma=sigma, feature=feature, rng=rng)
     regret = (1 - p) * (feature * w.max()) ** 2 / 2 - p / 2
     allowed = 4 * sigma * math.sqrt((1 - math.log(schedule(delta)[1])) / half)
-    assert regret <= allowed, (
-        f"its choice is not that of a validator that meets bound (3): with two outliers in {n} rows, it "
-        f"returned a candidate whose risk is {regret:.3g} above a clean one's, where 2b is {allowed:.3g}"
-    )
+    if regret > allowed:
+        for probe in (probes.spoilt_choice, probes.flattered_choice):  # then the validator may be right
+            hypothesis.assume(not probe(algorithm, *_ONE_BAD_ROW, rng))
+        raise rv.Violation(
+            f"its choice is not that of a validator that meets bound (3): with two outliers in {n} rows, it "
+            f"returned a candidate whose risk is {regret:.3g} above a clean one's, where 2b is {allowed:.3g}"
+        )

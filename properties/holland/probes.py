@@ -60,14 +60,29 @@ def with_bad_rows(
 
 
 def spoilt_choice(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> str | None:
-    """How the code prefers a candidate that is plainly worse on every held-out row, if it does."""
+    """How the code prefers a candidate that is plainly worse on every held-out row, if it does.
+
+    One bad row is put in each place, twice. The places at which it reaches the output show the code's rule.
+    """
     places = np.arange(2 * n)[:, None] % n
     w = with_bad_rows(algorithm, places, n=n, delta=delta, sigma=1e-4, feature=0.25, rng=rng)
-    if w.max() < 0.3:  # beyond it the loss on a good row is 28σ, and 2b is under 4σ
+    spoilt = w.reshape(2, n) >= 0.3  # there the loss on a good row is 28σ, and 2b is under 4σ
+    if not spoilt.any():
         return None
+    rows = np.flatnonzero(spoilt[0]) + 1
+    # Half of the rows are trained on, and all but a block's last few spoil its average. A blind choice
+    # among two or more candidates meets at most half of those.
+    if spoilt.mean() > 0.3:
+        return "it returns the worst candidate: the one that a bad row spoils, whichever that is"
+    if len(rows) > 1 and (spoilt[0] == spoilt[1]).all() and rows[-1] - rows[0] < len(rows):
+        which = "the first candidate" if rows[0] == 1 else "a fixed candidate"
+        return (
+            f"it returns {which} whatever the scores: even when it is spoilt, by a bad row among rows "
+            f"{rows[0]} to {rows[-1]} of {n}"
+        )
     return (
-        f"with one bad row, number {places[w.argmax(), 0] + 1} of {n}, it returned the candidate that was "
-        "trained on it, though any other has a lower loss on all the other rows"
+        f"it does not go by the scores: in {spoilt.sum()} of {2 * n} runs with one bad row, it returned "
+        "the candidate that this row had spoilt"
     )
 
 

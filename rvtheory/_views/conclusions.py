@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rvtheory._base.text import printable
 from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
 from rvtheory._views import derivations
-from rvtheory._views.wording import descendants, proof_tree
+from rvtheory._views.wording import Node, descendants, proof_tree
 
 
 def surprises(results: Results) -> list[str]:
@@ -48,6 +48,8 @@ def _surprise(results: Results, name: str, own: list[Result]) -> str | None:
 
 
 def _broken_bounds(results: Results) -> Iterator[str]:
+    """A bound that is a step of another broken one has no line of its own."""
+    broken = {}
     for name, own in by_claim(results).items() if results._run.impl else ():
         first = _first_refuted(own)
         if (
@@ -56,7 +58,23 @@ def _broken_bounds(results: Results) -> Iterator[str]:
             and first.category == "theorem"
             and first.values.keys() & {"bound", "allowed"}
         ):
-            yield f"{name}: the bound broke for this code"
+            broken[name] = proof_tree(results, name)
+    inner = {step for tree in broken.values() for step in descendants(tree)}
+    for name in (name for name in broken if name not in inner):
+        causes = _first_causes(results, broken[name])
+        cause = f", and so did the step {causes[0].claim}: {causes[0].detail}" if causes else ""
+        yield f"{name}: the bound broke for this code{cause}"
+
+
+def _first_causes(results: Results, tree: Node) -> list[Result]:
+    """The refuted steps that rest on no other refuted one: premises first, then definitions."""
+
+    def below(node: Node) -> Iterator[Result]:
+        for child in node.children:
+            first = _first_refuted(results._by_claim.get(child.name, ()))
+            yield from list(below(child)) or ([first] if first and not first.advisory else [])
+
+    return sorted(below(tree), key=lambda result: result.category == "definition")
 
 
 def _uncovered(results: Results) -> Iterator[str]:
@@ -90,9 +108,29 @@ def _worth(results: Results) -> Iterator[str]:
         claim_status(own) == 0 and not own[0].advisory for own in by_claim(results.steps).values()
     ):
         yield f"This code met {passed} step{'s' * (passed > 1)} of the proof, beyond the claims named."
+    elif results._run.mistakes is not None and (left := _steps_left_out(results)):
+        yield (
+            f"{left} step{'s' * (left > 1)} of the proof that this code enters did not run: "
+            "--instance runs one instance alone, unless you add --conform."
+        )
     for role, fates in (results._run.mistakes or {}).items():
-        caught, differ, missed = (fates[fate] for fate in ("caught", "differ", "missed"))
-        total = len(caught) + len(differ) + len(missed)
+        caught, differ, missed = (
+            [name.removeprefix(f"{role}: ") for name in fates[fate]]
+            for fate in ("caught", "differ", "missed")
+        )
+        total = sum(map(len, fates.values()))
         line = f"As they stand, these checks catch {len(caught)} of {total} known mistakes in {role}."
         line += f" They would show as a difference, and pass: {'; '.join(differ)}." if differ else ""
-        yield line + (f" They would also have passed: {'; '.join(missed)}." if missed else "")
+        line += f" They would also have passed: {'; '.join(missed)}." if missed else ""
+        if untried := len(fates.get("untried", ())):
+            line += (
+                f" Of {untried} more it is not known, as options changed a check or it does not apply here."
+            )
+        yield line
+
+
+def _steps_left_out(results: Results) -> int:
+    """How many steps take a replaced role, where none ran."""
+    roles = results._run.impl or {}
+    entered = [claim for claim in results._claims.values() if claim.subjects.keys() & roles]
+    return 0 if results.steps else sum(claim.name not in results._by_claim for claim in entered)

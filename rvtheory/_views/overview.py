@@ -9,6 +9,7 @@ from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_sta
 from rvtheory._views import wording
 
 MOST_LINES = 50
+MOST_STEPS = 12  # a proof with no more shows them all
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,21 @@ def fold(results: Results) -> tuple[list[Family], list[Result]]:
             merged.setdefault(key, []).extend(own)
         families = merged
     return [_family(name, own) for name, own in families.items()], rows
+
+
+def path_to_faults(tree: wording.Node) -> wording.Node:
+    """A long proof without the details, which the rows give, and with a count for the steps that passed."""
+
+    def at_fault(node: wording.Node) -> bool:
+        return node.verdict in ("refuted", "differs", "inconclusive") or any(map(at_fault, node.children))
+
+    def pruned(node: wording.Node) -> wording.Node:
+        kept = [pruned(child) for child in node.children if at_fault(child)]
+        counts = Counter(child.verdict or "not run" for child in node.children if not at_fault(child))
+        others = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+        return wording.Node(node.name, node.verdict, f"other steps: {others}" * bool(counts), kept)
+
+    return pruned(tree) if len(wording.descendants(tree)) > MOST_STEPS else tree
 
 
 def _differs(result: Result) -> bool:

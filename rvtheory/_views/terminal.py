@@ -21,6 +21,7 @@ STYLES = {"proved": "bold green", "supported": "green", "refuted": "bold red", "
 SHOWN = ("estimate", "lower", "upper", "allowed", "slack", "smallest_constant", "tolerance")
 MOST_VALUES = 30
 MOST_ROWS = 40  # a run with no more checks shows them all
+MOST_ROWS_IF_FAILED = 10  # where the steps of a proof need the room
 SIGNS = {"≤": "<=", "≥": ">=", "−": "-", "×": "x", "·": "*", "√": "sqrt", "→": "->", "‖": "||", "±": "+-"}
 SIGNS |= {"⌈": "ceil(", "⌉": ")", "⌊": "floor(", "⌋": ")", "∞": "inf", "…": "...", "′": "'"}
 
@@ -62,7 +63,8 @@ def show(
     if results._run.mutants:
         _mutants(console, results, verbose)
     else:
-        brief = not (verbose or values) and len(results) > MOST_ROWS
+        most = MOST_ROWS_IF_FAILED if results.status == 1 and results.steps else MOST_ROWS
+        brief = not (verbose or values) and len(results) > most
         folded, rows = overview.fold(results) if brief else ([], list(results))
         _families(console, folded)
         steps = [
@@ -75,7 +77,7 @@ def show(
         show_grids(console, results, STYLES)
     for tree in wording.failed_proofs(results):
         console.print()
-        console.print(_tree(tree))
+        console.print(_tree(tree if verbose else overview.path_to_faults(tree)))
     if summary:
         console.print()
         for line in conclusions.remarks(results):

@@ -18,6 +18,7 @@ from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_sta
 
 HEADINGS = ("verdict", "method", "trials", "observed [interval]", "allowed", "bound used")
 MEANINGS = {0: "all as expected", 1: "not as expected", 3: "undecided"}
+LONGEST = 400  # characters of an input
 _WORST_FIRST = ("refuted", "inconclusive", "supported", "proved", "vacuous", "inapplicable")
 
 
@@ -69,7 +70,10 @@ def show(value: Any) -> str:
             if len(runs) <= 8:
                 return ", then ".join(runs)
         size = f"{' × '.join(map(str, value.shape))} values"
-        return size if value.size > 5000 else _cut(f"{size}: " * (value.size > 12) + str(value.tolist()))
+        if value.size > 5000:
+            return size
+        text = f"{size}: " * (value.size > 12) + str(value.tolist())
+        return text if len(text) <= LONGEST else _cut(text, 60)  # a part of a sample shows only its form
     if isinstance(value, Mapping):
         return ", ".join(
             show(item) if isinstance(item, Mapping) else f"{key} = {show(item)}"
@@ -80,8 +84,8 @@ def show(value: Any) -> str:
     return _cut(str(value))
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= 400 else f"{text[:400]}... (whole in the witness)"
+def _cut(text: str, longest: int = LONGEST) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}... (whole in the witness)"
 
 
 def remarks(result: Result) -> list[str]:

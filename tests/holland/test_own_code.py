@@ -83,9 +83,19 @@ RIGHT = {
 }
 # name: (the code, the premise that it breaks if any, how the first difference is named)
 WRONG = {
-    "worst": (algorithm1(pick=np.argmax), "choice", "choice"),
-    "first": (algorithm1(pick=lambda s: 0), "choice", "choice"),
-    "first, unseeded": (algorithm1(pick=lambda s: 0, arrange=unseeded), "choice", "choice"),
+    "worst": (algorithm1(pick=np.argmax), "choice", "choice: it returns the worst candidate"),
+    "worst, unseeded": (
+        algorithm1(pick=np.argmax, arrange=unseeded),
+        "choice",
+        "choice: it returns the worst",
+    ),
+    "first": (algorithm1(pick=lambda s: 0), "choice", "choice: it returns the first candidate"),
+    "last": (algorithm1(pick=lambda s: -1), "choice", "choice: it returns a fixed candidate"),
+    "first, unseeded": (
+        algorithm1(pick=lambda s: 0, arrange=unseeded),
+        "choice",
+        "choice: it does not go by",
+    ),
     "k = 1": (algorithm1(blocks=1), "blocks", "halves or blocks"),
     "half the rows": (algorithm1(arrange=lambda z, rng: z[: len(z) // 2]), "blocks", "halves or blocks"),
     "mean": (algorithm1(valid=mean), "validator", "validator: it is the plain mean"),
@@ -129,7 +139,7 @@ def test_a_wrong_algorithm_is_told_its_premise_and_its_difference(name):
     code, premise, difference = WRONG[name]
     found = refuted(*PROBES, algorithm=code)
     assert found.pop("procedure").startswith(difference)
-    assert premise in found if premise else not found
+    assert list(found) == [premise] * bool(premise)  # no part that is right is blamed
 
 
 @pytest.mark.parametrize(
@@ -259,6 +269,21 @@ def test_a_premise_fails_the_run_and_a_difference_only_under_conform():
     claim = claim.restate(name="short", instances=[i for i in claim.instances if i.name == "short-blocks"])
     assert status(claim, impl={"algorithm": WRONG["mean"][0]}) == [1, 1]
     assert status(claim, impl={"algorithm": WRONG["delta for delta0"][0]}) == [0, 1]
+
+
+def test_a_wrong_choice_is_told_in_a_screenful(project):
+    project.write(
+        "mine.py",
+        "from rvtheory.algorithms import catoni, rv_sgd\n"
+        "def worst(z, *, w0, loss, domain, delta, sigma, smoothness, sigma_g, rng):\n"
+        "    return rv_sgd(**locals(), valid=lambda x, **given: -catoni(x, **given))\n"
+        "worst.batched = True\n",
+    )
+    done = project.check("theorem1 --impl algorithm=mine.py:worst")
+    *_, cause, _ = lines = done.out.splitlines()
+    assert done.status == 1 and len(lines) <= 40
+    assert "the bound broke" in cause and "it returns the worst candidate" in cause
+    assert "premises.validator" not in done.out
 
 
 NAMED = ["worst", "first", "k = 1", "mean", "training rows", "half the rows"]

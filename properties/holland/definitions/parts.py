@@ -115,8 +115,19 @@ def boosting(boost: rv.Subject, blocks: int, spare: int, seed: int, rng: Any) ->
     assert chosen.scores.shape == scores.shape and np.allclose(chosen.scores, scores, rtol=SINGLE), (
         "validator: the scores are not what `valid` gives the losses on all the held-out rows"
     )
-    assert valid(losses(chosen.w, holdout)) <= scores.min() * (1 + SINGLE), (
-        "choice: it does not return the candidate with the least score"
+    if not (own := valid(losses(chosen.w, holdout))) <= scores.min() * (1 + SINGLE):
+        raise rv.Violation(f"choice: {wrong_choice(scores, own)}")
+
+
+def wrong_choice(scores: Any, own: float) -> str:
+    """What was returned in place of the candidate with the least score, by its own score."""
+    (places,) = np.nonzero(np.isclose(scores, own, rtol=SINGLE, atol=0))
+    if not places.size:
+        return "it returns none of its candidates"
+    worst = ", which has the worst score" if own >= scores.max() * (1 - SINGLE) else ""
+    return (
+        f"of {len(scores)} candidates it returns number {places[0] + 1}{worst}, where number "
+        f"{scores.argmin() + 1} has the least score"
     )
 
 

@@ -81,7 +81,9 @@ _FIRST, _WORST = _picks(lambda scores: 0 * scores.argmin(-1)), _picks(lambda sco
 
 ALGORITHM = [
     _mutant(
-        "Algorithm 1 returns its start", "theorem1 theorem1.sharp", subjects={"algorithm": lambda z, w0: w0}
+        "Algorithm 1 returns its start",
+        "theorem1 theorem1.sharp theorem1.stalled procedure",
+        subjects={"algorithm": lambda z, w0: w0},
     ),
     _mutant("the step is ten times too long", "theorem1 step-size", step_size, then(lambda step: 10 * step)),
     _mutant(
@@ -101,9 +103,6 @@ BOOSTER = [
     _mutant("the booster picks the worst score", "lemma2 lemma2.regret lemma2.selection", boost, _WORST),
     _mutant("Algorithm 1 picks candidate 0", "theorem1.stalled", boost, _FIRST),
     _mutant("Algorithm 1 picks the worst score", "theorem1.stalled", boost, _WORST),
-    _mutant(
-        "the booster validates by the mean", "lemma2.selection lemma2.validation", subjects={"valid": np.mean}
-    ),
     _mutant(
         "the booster validates on its training data",
         "lemma2.selection lemma2.validation",

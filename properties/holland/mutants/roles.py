@@ -1,4 +1,7 @@
-"""Known mistakes in each role. A run with `--impl` names those that its checks would have let through."""
+"""Known mistakes in each role. A run with `--impl` names those that its checks would have let through.
+
+So each lists every claim that catches it, and no other. `tests/holland/test_worth.py` checks the lists.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -53,7 +56,7 @@ def _mistake(role: str, name: str, function: Callable[..., Any], claims: str) ->
 
 _CHOICE = (
     "lemma2 lemma2.regret lemma2.selection premises.selection theorem1.stalled",
-    "premises.choice premises.validator premises.split theorem1.stalled",
+    "premises.choice premises.split theorem1.stalled",
 )
 _SCORES = "lemma2.selection lemma2.validation"
 # name: (the mistake, the guarantees that catch it in the role `boost`, and those in the role `algorithm`).
@@ -90,7 +93,7 @@ _LEARNERS: dict[str, tuple[Change, str, str]] = {
     "skips every other row": (
         lambda z, **given: sgd(z[..., ::2, :], **given),
         f"sgd {_VALUES}",
-        "premises.blocks premises.split",
+        "premises.blocks",
     ),
     "projects only its output": (lambda domain, **given: domain.project(sgd(domain=None, **given)), "", ""),
 }

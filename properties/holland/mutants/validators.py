@@ -15,8 +15,6 @@ from rvtheory.properties.mutating import Wrong, given, instead, mutant, when
 
 __all__: list[str] = []
 
-LAWS = "holland.estimator-laws"
-
 
 def empty_blocks(x: Any, *, delta: float) -> float:
     """Blocks of ⌈n/k⌉ points, so that the last ones can be empty."""
@@ -87,26 +85,38 @@ def divides_by_n_less_one(x: Any) -> float:
     return float(x.sum() / (len(x) - 1))
 
 
-def _fault(name: str, function: Callable[..., Any], *claims: str) -> rv.Mutant:
-    differs = () if function is sorts_in_place else ("holland.algorithm2",)
-    return rv.Mutant(f"validator: {name}", subjects={"valid": function}, claims=(*claims, *differs))
+def _fault(name: str, function: Callable[..., Any], laws: str = "", others: str = "") -> rv.Mutant:
+    """It lists every claim that catches it, the most telling first, since `--impl` reports by that list."""
+    ids = [*(f"estimator-laws.{law}" for law in laws.split()), *others.split()]
+    ids += [] if function is sorts_in_place else ["premises.envelope", "algorithm2"]
+    return mutant("holland", f"validator: {name}", " ".join(ids), subjects={"valid": function})
 
 
+_BOUNDS = "bound3 bound3.upper-scale lemma2.selection lemma2.validation"
+_THEOREM = f"{_BOUNDS} theorem1 theorem1.sharp"
+_OTHER_LAWS = "range repeatable scale shift sign ties untouched"
 FAULTS = [
-    _fault("the plain mean", np.mean, "holland.bound3", "holland.bound3.upper-scale"),
-    _fault("the plain median", np.median, "holland.bound3"),
-    _fault("empty blocks", empty_blocks, f"{LAWS}.constant"),
-    _fault("starts at 0 and stops silently", starts_at_zero, f"{LAWS}.shift", f"{LAWS}.range"),
-    _fault("an absolute tolerance", absolute_tolerance, f"{LAWS}.scale"),
-    _fault("divides by a zero residual", divides_by_residual, f"{LAWS}.zero-residual"),
-    _fault("divides by a zero spread", divides_by_spread, f"{LAWS}.constant", f"{LAWS}.ties"),
-    _fault("drops duplicates", drops_duplicates, f"{LAWS}.ties"),
-    _fault("sorts the caller's array", sorts_in_place, f"{LAWS}.untouched"),
-    _fault("hidden random state", hidden_state, f"{LAWS}.repeatable"),
-    _fault("trims a fixed 1%", fixed_trimming, "holland.bound3"),
-    _fault("a scale that does not grow with n", fixed_scale, "holland.bound3"),
-    _fault("the lower of two middle means", lower_median, f"{LAWS}.sign"),
-    _fault("divides by n − 1", divides_by_n_less_one, f"{LAWS}.constant"),
+    _fault("the plain mean", np.mean, others=_BOUNDS),
+    _fault("the plain median", np.median, others="bound3"),
+    _fault(
+        "empty blocks",
+        empty_blocks,
+        f"constant zero-residual {_OTHER_LAWS}",
+        f"{_THEOREM} theorem1.stalled lemma2 lemma2.good-candidate",
+    ),
+    _fault("starts at 0 and stops silently", starts_at_zero, "shift range constant", "bound3"),
+    _fault("an absolute tolerance", absolute_tolerance, "scale", "bound3"),
+    _fault(
+        "divides by a zero residual", divides_by_residual, f"zero-residual constant {_OTHER_LAWS}", _BOUNDS
+    ),
+    _fault("divides by a zero spread", divides_by_spread, f"constant zero-residual {_OTHER_LAWS}", _THEOREM),
+    _fault("drops duplicates", drops_duplicates, "ties", _BOUNDS),
+    _fault("sorts the caller's array", sorts_in_place, "untouched"),
+    _fault("hidden random state", hidden_state, "repeatable scale shift sign ties"),
+    _fault("trims a fixed 1%", fixed_trimming, others="bound3"),
+    _fault("a scale that does not grow with n", fixed_scale, others="bound3"),
+    _fault("the lower of two middle means", lower_median, "sign"),
+    _fault("divides by n − 1", divides_by_n_less_one, "constant range shift", _BOUNDS),
 ]
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import rvtheory as rv
 from rvtheory.algorithms import SQUARE, Box, rv_sgd
+from rvtheory.properties.holland.definitions.parts import wrong_choice
 from rvtheory.properties.holland.formulas import SCHEDULE, delta, delta0, k
 from rvtheory.properties.holland.roles import BOOST, fit, select
 
@@ -58,9 +59,8 @@ class Observer:
                 f"held-out rows: score {j + 1} used {len(set(rows))}, not {held}"
             )
         # Every number is above every candidate, so the greatest candidate has the least score.
-        assert math.isclose(chosen.item(), max(self.candidates), rel_tol=1e-6), (
-            "the chosen candidate has the least score: another has a lower one"
-        )
+        if not math.isclose(chosen.item(), max(self.candidates), rel_tol=1e-6):
+            raise rv.Violation(f"choice: {wrong_choice(1 - np.array(self.candidates), 1 - chosen.item())}")
 
 
 @rv.for_all(
