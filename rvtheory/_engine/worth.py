@@ -31,14 +31,17 @@ def known_mistakes(
         whole = mutant.instance or not asked[result.claim].instance
         return bool(whole) and result.claim not in altered and result.verdict in DECIDED
 
+    def binds(result: Result) -> bool:
+        return result.category != "definition" or request.conform or result.claim in scope.named
+
     def fate(mutant: Mutant, role: str) -> str:
         named = {claim.name for name in mutant.claims for claim in scope.targets(name)}
         named = named if mutant.profile in (None, options.profile, options.backend) else set()
         own = [r for r in results if r.claim in named and mutant.instance in (None, r.instance)]
         sure = [r for r in own if is_sure(r, mutant)]
-        if not all(result.advisory for result in sure):
+        if any(map(binds, sure)):
             return "caught"
-        if any(not r.advisory for r in own) or any(role in claims[name].subjects for name in altered):
+        if any(map(binds, own)) or any(role in claims[name].subjects for name in altered):
             return "untried"
         return "differ" if sure else "missed"
 

@@ -1,8 +1,8 @@
 """A long run in brief: the papers' theorems first, and a line for each family that ended as expected."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from rvtheory._model.claim import CATEGORIES
 from rvtheory._model.result import Result, Results, Verdict, by_claim, claim_status
@@ -56,7 +56,7 @@ def fold(results: Results) -> tuple[list[Family], list[Result]]:
 
 
 def path_to_faults(tree: wording.Node) -> wording.Node:
-    """A long proof without the details, which the rows give, and with a count for the steps that passed."""
+    """A long proof, cut down to the steps at fault and the theorems that held. The rows give the details."""
 
     def at_fault(node: wording.Node) -> bool:
         return node.verdict in ("refuted", "differs", "inconclusive") or any(map(at_fault, node.children))
@@ -65,9 +65,18 @@ def path_to_faults(tree: wording.Node) -> wording.Node:
         kept = [pruned(child) for child in node.children if at_fault(child)]
         counts = Counter(child.verdict or "not run" for child in node.children if not at_fault(child))
         others = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
-        return wording.Node(node.name, node.verdict, f"other steps: {others}" * bool(counts), kept)
+        return wording.Node(node.name, node.verdict, f"steps not at fault: {others}" * bool(counts), kept)
 
-    return pruned(tree) if len(wording.descendants(tree)) > MOST_STEPS else tree
+    def theorems(node: wording.Node) -> Iterator[tuple[str, str | None]]:
+        if node.children and node.name == family_of(node.name) and not at_fault(node):
+            yield node.name, node.verdict
+        for child in node.children:
+            yield from theorems(child)
+
+    if len(wording.descendants(tree)) <= MOST_STEPS:
+        return tree
+    held = [wording.Node(name, verdict, "", []) for name, verdict in dict(theorems(tree)).items()]
+    return replace(top := pruned(tree), children=[*top.children, *held])
 
 
 def _differs(result: Result) -> bool:
