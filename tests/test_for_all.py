@@ -220,23 +220,6 @@ def test_a_decimal_is_read_exactly():
     )
 
 
-@pytest.mark.parametrize(
-    ("function", "values", "bound", "verdict"),
-    [
-        (lambda a: (a * a) ** 2 - a * a * a * a, st.floats(10, 1000), 0, "supported"),
-        (lambda a: -a * a, 1e-200, -(a**2), "supported"),
-        (lambda a: -a * math.log(a), 2.2250738585e-313, -a * sp.log(a), "supported"),
-        (lambda a: math.sin(a), st.floats(1e13, 1e14), 0, "refuted"),
-        (lambda a: round(a) - a, st.floats(1e11, 1e12), 0, "refuted"),
-        (lambda a: math.sqrt(a) ** 2 - a, st.integers(1, 99), 0, "inconclusive"),
-        (lambda a, rng: (u := rng.normal()) + a - a - u, 1, 0, "inconclusive"),
-        (lambda a, rng: a * rng.random(), 1e-20, 0, "refuted"),
-    ],
-)
-def test_rounding_is_told_from_a_real_excess(function, values, bound, verdict):
-    assert check(function, {"a": values}, bound=bound, examples=30).verdict == verdict
-
-
 @pytest.mark.parametrize("data", [[2.0, 1.0], np.array([2.0, 1.0])])
 def test_data_that_one_claim_changes_reaches_the_next_as_given(data):
     check(lambda v: v.sort() is None, {"v": data})
@@ -253,16 +236,3 @@ def test_a_generator_alone_is_tried_once_for_each_example():
     result = check(lambda rng: calls.append(1) or rng.random() < 0.9, {})
     assert result.verdict == "refuted" and len(calls) == result.trials
     assert check(lambda rng: hypothesis.assume(rng.random() < 0.05), {}).verdict == "inconclusive"
-
-
-@pytest.mark.parametrize(
-    ("function", "bound", "at"),
-    [
-        (lambda a: 1 - math.cos(a), a**2 / 2, 1e-5),
-        (lambda a: math.log(math.cosh(a)), a**2 / 2, 1e-5),
-        (lambda a: math.log(1 + math.exp(-a)), sp.exp(-a), 30.5),
-    ],
-)
-def test_a_staircase_in_doubles_is_rounding_but_a_real_excess_is_not(function, bound, at):
-    assert check(function, {"a": at}, bound=bound).verdict == "supported"
-    assert check(function, {"a": at}, bound=bound / 2).verdict == "refuted"

@@ -3,28 +3,38 @@
 import copy
 import math
 import sys
-from collections.abc import Mapping
+import time
+import warnings
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from numbers import Rational
+from fractions import Fraction
+from functools import partial, wraps
+from numbers import Integral, Rational
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
 from rvtheory._base import doubles, formula
-from rvtheory._base.errors import Failed, UsageError
+from rvtheory._base.errors import Failed, Hang, UsageError
+from rvtheory._base.guard import call_with_timeout
 from rvtheory._model import names, returns
 from rvtheory._model.assertions import skips_inputs, why_silence_is_empty
 from rvtheory._model.assumptions import definitions, weigh
 from rvtheory._model.case import Case
-from rvtheory._model.subject import is_hypothesis_signal, is_refusal, keywords
-from rvtheory._sampling import noise
+from rvtheory._model.subject import Subject, is_hypothesis_signal, is_refusal, keywords
+from rvtheory._sampling.excess import LAST_DIGIT, OF_THE_BOUND, Excess, Finding, Run
+from rvtheory._sampling.last_digits import Pattern, floats_in, jittered, rounded_again, with_floats
 from rvtheory._sampling.measure import check_flags, written_out
+from rvtheory._sampling.pieces import tapped
+from rvtheory._sampling.rounding import SMALL_BOUND
 from rvtheory._sampling.trials import evaluating, generator, stream_key
 
-# A quantity within this share of its bound is taken to equal it. Measured noise counts up to this share
-# of the size of the inputs.
+# An excess within this share of the bound is measured, whatever the function returns.
 ROUNDING = 1e-12
+# A bound that holds a number no larger than this states the error that is allowed.
+TINY = 1e-6
 # Doubles below 1e-308 have few digits, and an error in one may be magnified, as by its logarithm.
 UNDERFLOW = 4096 * math.ulp(0)
 
@@ -37,6 +47,30 @@ class Declined(Outside):
     """A subject gave no answer, as it was free to."""
 
 
+@dataclass(repr=False)
+class Data:
+    """What `strategies.data()` gives. A copy starts again from the first draw, with the same values."""
+
+    source: Any
+    values: list[Any] = field(default_factory=list)
+    shown: list[str] = field(default_factory=list)
+    position: int = 0
+
+    def draw(self, strategy: Any, label: Any = None) -> Any:
+        if self.position == len(self.values):
+            self.values.append(value := self.source.draw(strategy, label))
+            self.shown.append(repr(value) if label is None else f"{label}={value!r}")
+        self.position += 1
+        value = self.values[self.position - 1]
+        return with_floats(copy.copy, value) if floats_in(value) else value
+
+    def __deepcopy__(self, _: Any) -> "Data":
+        return replace(self, position=0)
+
+    def __repr__(self) -> str:
+        return f"data({', '.join(self.shown)})"
+
+
 @dataclass
 class Attempt:
     """One input. `stream` numbers the generator that the function is given as `rng`."""
@@ -44,10 +78,13 @@ class Attempt:
     case: Case
     example: Mapping[str, Any]
     stream: int = 0
+    thorough: bool = True  # not while a failure that stands is only being simplified
+    seconds: float = 0.0  # that the call took
+    hung: bool = False  # a repeat of it did, so no more are made
     seen: dict[str, Any] = field(default_factory=dict)  # the numbers to report
     share: float = -math.inf  # of the bound, that was used
     forgiven: float = 0.0  # the excess that was put down to rounding
-    doubted: float = 0.0  # an excess that looks like rounding, which could not be measured
+    doubted: float = 0.0  # an excess that may be rounding, and may be real
 
     def run(self) -> None:
         """Raises Failed if the claim is false here, and Outside if it says nothing."""
@@ -62,7 +99,9 @@ class Attempt:
         return self._judge()
 
     def _judge(self) -> None:
-        answer = self._call(self._arguments())
+        start = time.monotonic()
+        answer = self._call(self._arguments(), self.case.claim.function)
+        self.seconds = time.monotonic() - start
         if self.case.claim.bound is not None:
             return self._hold_to_bound(answer)
         claim = self.case.claim
@@ -79,20 +118,20 @@ class Attempt:
             raise Failed(failure)
 
     def _arguments(self) -> dict[str, Any]:
-        arguments = self.case.arguments(self.case.claim.function, names.RNG)
-        return {
-            name: _copy(value) if name in self.example or _is_data(value) else value
-            for name, value in arguments.items()
-        }
-
-    def _call(self, arguments: dict[str, Any]) -> Any:
         case = self.case
+        arguments = {
+            name: _copy(value) if name in self.example or _is_data(value) else value
+            for name, value in case.arguments(case.claim.function, names.RNG).items()
+        }
         if names.RNG in keywords(case.claim.function):
             key = stream_key(case.options.seed, case.claim.name, case.recipe.instance.name)
-            arguments = arguments | {names.RNG: generator(key, 1 + self.stream)}
-        with evaluating(case.title):
+            arguments[names.RNG] = generator(key, 1 + self.stream)
+        return arguments
+
+    def _call(self, arguments: dict[str, Any], function: Callable[..., Any]) -> Any:
+        with evaluating(self.case.title):
             try:
-                return case.claim.function(**arguments)
+                return function(**arguments)
             except BaseException as error:
                 # What pytest.fail and pytest.raises raise is no AssertionError.
                 if "pytest" in sys.modules and isinstance(error, sys.modules["pytest"].fail.Exception):
@@ -154,56 +193,106 @@ class Attempt:
             return
         if doubles.out_of_range(estimate, allowed):
             share = formula.number(doubles.ratio(formula.exact(quantity), formula.exact(bound)), {})
-            excess = excess if abs(formula.as_float(share) - 1) <= ROUNDING else math.inf
+            excess = excess if excess > 0 or abs(formula.as_float(share) - 1) <= ROUNDING else math.inf
         if rounded and math.isfinite(excess):
-            if self._is_rounding(excess, allowed, tolerance):
-                self.forgiven = excess
-                return
-            if not allowed and noise.looks_cancelled(excess) and self._has_hidden_floats():
-                self.doubted = excess
+            finding = self._weigh(answer, excess, allowed, tolerance)
+            if finding is not Finding.REAL:
+                self.forgiven, self.doubted = (excess, 0) if finding is Finding.ROUNDING else (0, excess)
                 return
         digits = next((d for d in (9, 17) if f"{estimate:.{d}g}" != f"{allowed:.{d}g}"), 0)
         if not digits:
             raise Failed(f"{case.claim.quantity} is above the bound, though both round to {allowed:.9g}")
         raise Failed(f"{case.claim.quantity} is {estimate:.{digits}g}, above the bound {allowed:.{digits}g}")
 
-    def _is_rounding(self, excess: float, allowed: float, tolerance: Any) -> bool:
-        """Whether the excess is small beside the bound, or beside the inputs and no more than the noise."""
-        if excess <= ROUNDING * abs(allowed):
-            return True
-        # A tolerance, or a small number as the bound, says itself how much error is allowed.
-        if tolerance or (self.case.claim.bound.is_Number and allowed and excess > 1e-9 * abs(allowed)):
+    def _weigh(self, answer: Any, excess: float, allowed: float, tolerance: Any) -> Finding:
+        whole = allowed % 1 == 0 and excess % 1 == 0 and abs(allowed) < 2**53  # as doubles, these are exact
+        if excess <= LAST_DIGIT * abs(allowed) and not whole:
+            return Finding.ROUNDING
+        if excess > OF_THE_BOUND * abs(allowed) and (tolerance or self._bound_states_the_error()):
+            return Finding.REAL
+        faint = excess <= ROUNDING * abs(allowed)
+        if not (faint or self._returns_floats(answer)):
+            return Finding.REAL
+        if not whole and self._holds_in_binary(answer):
+            return Finding.ROUNDING
+        inputs = [value.values if isinstance(value, Data) else value for value in self._arguments().values()]
+        return Excess(excess, allowed, inputs, self._again).find(bool(self.example) and self.thorough)
+
+    def _bound_states_the_error(self) -> bool:
+        """Whether it is a small number, or holds a tiny one that the function never sees, such as 2⁻⁵³."""
+        claim = self.case.claim
+        bound = formula.expand(claim.bound, claim.where)
+        if bound.is_Number:
+            return bool(0 < abs(bound) <= SMALL_BOUND)
+        unseen = formula.names(bound) - keywords(claim.function).keys() - self.example.keys()
+        numbers = [*bound.atoms(sp.Number), *map(self.case.values.get, unseen)]
+        return any(0 < abs(formula.as_float(number)) <= TINY for number in filter(formula.is_number, numbers))
+
+    def _returns_floats(self, answer: Any) -> bool:
+        return not all(isinstance(value, Integral) for value in returns.of_one(answer).values())
+
+    def _holds_in_binary(self, answer: Any) -> bool:
+        """Formulas read a float as a decimal. Whether the claim holds of the doubles themselves."""
+        defined = {symbol.name for symbol in self.case.claim.where}
+        values = {name: value for name, value in self.case.values.items() if name not in defined}
+        for name, value in self._arguments().items():
+            if isinstance(value, float) and math.isfinite(value):
+                values[name] = Fraction(value)
+        try:
+            quantity, bound, *_ = replace(self, case=replace(self.case, values=values), seen={})._sides(
+                answer
+            )
+        except UsageError:
             return False
-        size = noise.size_of(self._arguments())
-        # The claim's own arithmetic may reach fourth powers; a subject that loses so many digits is unstable.
-        scale = math.prod([max(size, 1)] * (1 if self.case.subjects else 4))
-        if size < 0 or excess > ROUNDING * scale + 1e-9 * abs(allowed):
-            return False
-        if self._gap(self._arguments()) != excess:  # its noise is randomness of its own
-            return False
-        if any(excess <= level for level in noise.estimates(self._gap, self._arguments())):
-            return True
-        jumps = noise.stairs(lambda moved: self._gap(moved, of_quantity=True), self._arguments())
-        return any(excess / 4 <= jump <= ROUNDING * max(size, 1) + 1e-9 * abs(allowed) for jump in jumps)
+        limit = formula.as_float(bound)
+        return formula.as_float(quantity) <= limit + LAST_DIGIT * abs(limit)
 
     def _may_underflow(self) -> bool:
         """Whether the function works the quantity out from floats, and the bound is a formula."""
         claim = self.case.claim
-        return claim.quantity.is_Symbol and not claim.bound.is_Number and not self._has_hidden_floats()
+        return claim.quantity.is_Symbol and not claim.bound.is_Number and bool(floats_in(self._arguments()))
 
-    def _has_hidden_floats(self) -> bool:
-        """Whether the function makes its floats itself, so that moving its inputs cannot show their noise."""
-        return names.RNG in keywords(self.case.claim.function) or noise.size_of(self._arguments()) < 0
-
-    def _gap(self, arguments: dict[str, Any], of_quantity: bool = False) -> float | None:
-        probe = replace(self, seen={})
+    def _again(self, change: Callable[[Any], Any], pattern: Pattern | None) -> Run | None:
+        """Call the function once more. Inputs that were never drawn can refute nothing, and may hang it."""
+        if self.hung:
+            return None
+        probe, answers = replace(self, seen={}), list[tuple[Any, Any]]()
+        arguments = change(self._arguments())
+        for name, value in arguments.items():
+            if isinstance(value, Data):
+                arguments[name] = replace(value, values=change(value.values), shown=[])
+            elif name == names.RNG:
+                arguments[name] = tapped(value, lambda _, drawn: change(drawn))
+        arguments |= {
+            role: _watched(s, answers) for role, s in self.case.subjects.items() if role in arguments
+        }
+        function, timeout = self.case.claim.function, self.case.options.timeout
+        call = partial(probe._call, arguments, jittered(function, pattern) if pattern else function)
         try:
-            quantity, bound, *_ = probe._sides(probe._call(arguments))
+            with warnings.catch_warnings(action="ignore"):
+                answer = call_with_timeout(call, timeout + 10 * self.seconds, self.case.title)
+            quantity, bound, tolerance = map(formula.as_float, probe._sides(answer)[:3])
+        except (Failed, UsageError, Outside, Hang) as error:
+            self.hung = isinstance(error, Hang) or (isinstance(error, Failed) and error.hung)
+            return None
         except Exception as error:
-            if not (isinstance(error, Failed | UsageError | Outside) or is_hypothesis_signal(error)):
+            if not is_hypothesis_signal(error):
                 raise
             return None
-        return formula.as_float(quantity) - (0 if of_quantity else formula.as_float(bound))
+        gap = quantity - (bound + tolerance)
+        return Run(quantity, gap, answers) if math.isfinite(gap) else None
+
+
+def _watched(subject: Subject, answers: list[tuple[Any, Any]]) -> Subject:
+    """The subject, with a record of its calls. Like any library function, it is allowed its last digit."""
+
+    @wraps(subject.function)
+    def function(*arguments: Any, **named: Any) -> Any:
+        answer = rounded_again(subject.function(*arguments, **named))
+        answers.append(([arguments, named], with_floats(copy.copy, answer)))
+        return answer
+
+    return replace(subject, function=function)
 
 
 def _is_data(value: Any) -> bool:
@@ -214,12 +303,12 @@ def _is_data(value: Any) -> bool:
 
 
 def _copy(value: Any) -> Any:
-    """The function may change its input, which must stay as drawn. What draws as it is used is not copied."""
+    """The function may change its input, which must stay as drawn. Hypothesis's own are not copied."""
     if type(value) in (list, tuple):
         return type(value)(map(_copy, value))
     if type(value) is dict:
         return {key: _copy(item) for key, item in value.items()}
-    if type(value).__module__.startswith(("hypothesis", "rvtheory._sampling")):
+    if type(value).__module__.startswith("hypothesis"):
         return value
     with suppress(TypeError, copy.Error):
         return copy.deepcopy(value)

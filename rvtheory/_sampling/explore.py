@@ -19,7 +19,7 @@ from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.subject import keywords
 from rvtheory._sampling import literals
-from rvtheory._sampling.attempt import Outside
+from rvtheory._sampling.attempt import Data, Outside
 from rvtheory._sampling.trials import generator, stream_key
 
 MOST_SHRINK_CALLS = 1500
@@ -69,22 +69,6 @@ class _Saved(ExampleDatabase):
 
     def delete(self, key: bytes, value: bytes) -> None:
         pass
-
-
-class _Data:
-    """What `strategies.data()` gives, with a record of the draws to show."""
-
-    def __init__(self, data: strategies.DataObject) -> None:
-        self.data = data
-        self.draws: list[str] = []
-
-    def draw(self, strategy: Any, label: Any = None) -> Any:
-        value = self.data.draw(strategy, label)
-        self.draws.append(repr(value) if label is None else f"{label}={value!r}")
-        return value
-
-    def __repr__(self) -> str:
-        return f"data({', '.join(self.draws)})"
 
 
 class Explorer:
@@ -153,7 +137,7 @@ class Explorer:
             raise _Enough
         if self.shrinks > MOST_SHRINK_CALLS:
             raise _Enough
-        given = {k: _Data(v) if isinstance(v, strategies.DataObject) else v for k, v in example.items()}
+        given = {k: Data(v) if isinstance(v, strategies.DataObject) else v for k, v in example.items()}
         try:
             share = self.tally.attempt(given, stream)
         except Outside:

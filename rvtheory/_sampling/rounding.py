@@ -1,11 +1,12 @@
 """How much of a difference may be rounding error. See "Rounding" in docs/method.md.
 
 The size of the numbers that went in only says where to look. The allowance itself is measured: the trial is
-run again with its inputs moved in their last digits, and the outputs show how far rounding can carry them.
+run again with its last digits disturbed, and the outputs show how far rounding can carry them.
 """
 
+import itertools
 import math
-import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -16,26 +17,32 @@ from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._sampling.global_generators import borrowed_globals
+from rvtheory._sampling.last_digits import EPSILON, PATTERNS, Pattern, jittered, moved
 from rvtheory._sampling.loops import Batch
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
 from rvtheory._sampling.pieces import Chunk, largest, run, samples, tapped
 from rvtheory._sampling.trials import Outputs, Trial
 
 Flags = NDArray[np.bool_]
+Way = tuple[float, Pattern | None]  # how far a trial's inputs move, and how its arithmetic rounds
 
-EPSILON = sys.float_info.epsilon
 # A difference above this share of the largest number in sight is real; one above the next share may be.
 CLOSE = 1e-8
 ORDINARY = 1e-12
+# The direction of rounding moves no sound result by more than this share of the inputs, in single precision.
+FAINT = 1e-6
 # A subtraction of ordinary numbers leaves nothing smaller than this, unless it leaves 0.
 FAINTEST = 1e-19
+# A bound that is a number other than 0, and no larger than this, states the error that is allowed.
+SMALL_BOUND = 0.01
 # The allowance is this many times the measured spread.
 SAFETY = 4
 # Each round moves the inputs up and then down, by this many times `relative_error`.
 NUDGES = (0.51, 1.03, 0.69, 0.87, 0.57, 0.81, 0.63, 0.93)
 # A difference is taken to be real once this many runs in all have stayed far from covering it.
 ENOUGH_RUNS = 32
-GOLDEN = 0x9E3779B97F4A7C15  # multiplying by it scatters neighbouring integers
+# Jitter is slow, so this many trials show whether it is worth trying on the others.
+SCOUTS, FIRST_GROUP = 4, 16
 
 
 def relative_error(n: int) -> float:
@@ -72,8 +79,12 @@ def ties(batch: Batch, gap: Floats, level: Any) -> tuple[Flags, Flags]:
             [gap[close], batch.quantity[close]], axis=1, return_index=True, return_inverse=True
         )
         trials = close[first]
-        most, sure = allowance(batch, trials, gap[trials], level[trials], _scatter(batch, gap, level))
+        most, sure, repeats = allowance(
+            batch, trials, gap[trials], level[trials], _scatter(batch, gap, level)
+        )
         possible[close] |= gap[close] <= most[twin.ravel()]
+        if not repeats:  # so nothing can show that a faint value is more than what is left of 0
+            possible |= (level == 0) & (gap > FAINTEST) & (gap <= ORDINARY * size)
         clear[close] = gap[close] <= sure[twin.ravel()]
     return possible, clear & is_plausible(batch.case, gap, np.maximum(size, level))
 
@@ -112,37 +123,89 @@ def _size_of_inputs(trial: Trial, size_of_x: float) -> float:
 
 def allowance(
     batch: Batch, trials: NDArray[np.intp], gap: Floats, level: Any, scatter: float = 0
-) -> tuple[Floats, Floats]:
-    """The most that the rounding error of these trials may be, and how much of that there is evidence for.
+) -> tuple[Floats, Floats, bool]:
+    """The most that these trials' rounding error may be, how much of that is shown, and whether they repeat.
 
     Where it cannot be measured, it may be as large as the `scatter`.
     """
     size = np.maximum(scale(batch.trial, batch.quantity, batch.size_of_x), np.abs(batch.bound[trials]))
     spread, (most, sure) = spread_of(batch, trials, gap, CLOSE * size), _unmeasured(batch, trials, level)
+    repeats = not np.isnan(spread).any()
+    scouts = np.union1d(np.arange(len(trials))[:SCOUTS], np.argmin(gap))
+    responds = repeats and (gap[scouts] <= 1000 * _jitter(batch, trials[scouts])).any()
+    if responds:
+        spread = _with_jitter(batch, trials, gap, spread)
     most, sure = (np.where(spread > 0, SAFETY * spread, other) for other in (np.maximum(most, scatter), sure))
+    if not responds:  # a hash changes with the last digit of its input too
+        sure = np.minimum(sure, SAFETY * relative_error(batch.trial.n) * size)
     crowded = (gap <= most).any() and batch.submit(_is_crowded, batch.chunk)
-    return most, sure * (not crowded)
+    return most, sure * (not crowded), repeats
+
+
+def _with_jitter(batch: Batch, trials: NDArray[np.intp], gap: Floats, spread: Floats) -> Floats:
+    """The spreads, widened by jitter where they fall short: on a first group, then on all that still do."""
+    spread = _shared(spread, gap, np.arange(len(trials)))
+    for most in (FIRST_GROUP, None):
+        if len(group := np.flatnonzero(gap > SAFETY * spread)[:most]):
+            spread[group] = np.maximum(spread[group], _jitter(batch, trials[group]))
+            spread = _shared(spread, gap, group)
+    return spread
+
+
+def _shared(spread: Floats, gap: Floats, group: NDArray[np.intp]) -> Floats:
+    """One trial's runs may agree by chance. If most of a group are rounding, others are allowed as much."""
+    covered = group[gap[group] <= SAFETY * spread[group]]
+    usual = spread[covered].max() if 2 * len(covered) > len(group) else 0
+    return np.where(gap > SAFETY * spread, np.maximum(spread, usual), spread)
+
+
+def _jitter(batch: Batch, trials: NDArray[np.intp]) -> Floats:
+    """How far the direction of rounding carries these trials. 0 where that is a jump, as in a count."""
+    with np.errstate(invalid="ignore"):
+        spread = np.ptp(jittered_gaps(batch, trials), axis=0)
+    return np.where(spread <= most_jitter(batch), spread, 0)
+
+
+def most_jitter(batch: Batch) -> float:
+    law = batch.trial.law
+    of_x = largest(law.atoms) if isinstance(law, Finite) else batch.size_of_x
+    return max(ORDINARY, FAINT * (of_x or 1))
+
+
+def jittered_gaps(batch: Batch, trials: NDArray[np.intp]) -> Floats:
+    """Quantity minus bound on these trials: as computed, and in each pattern of rounding."""
+    with np.errstate(invalid="ignore"):
+        computed = (batch.quantity - batch.bound)[trials]
+    return np.array([computed, *_gaps(batch, trials, [(0, pattern) for pattern in PATTERNS])])
+
+
+def _gaps(batch: Batch, trials: NDArray[np.intp], ways: list[Way]) -> list[Floats]:
+    """Quantity minus bound in each way of running the trials again. Inputs that fail can refute nothing."""
+    try:
+        outputs = batch.submit(_disturbed, batch.chunk, trials, batch.drew, ways)
+        sides = [measure(batch.case, each, fixed_bound(batch.case)) for each in outputs]
+    except (Failed, UsageError):
+        return []
+    with np.errstate(all="ignore"):
+        return [quantity - bound for quantity, bound in sides]
 
 
 def spread_of(batch: Batch, trials: NDArray[np.intp], gap: Floats, most: Any) -> Floats:
     """How far nudges carry these trials, measured until each is seen to cover its `gap` or to fall short.
 
     Spreads are taken among runs that were moved the same way, so that a jump at the very inputs, as in
-    `x == 1`, is not taken for rounding. They are 0 above `most`, or if the function cannot be repeated.
+    `x == 1`, is not taken for rounding. They are 0 above `most`, and NaN if the function cannot be repeated.
     """
     runs, spread = [], np.zeros(len(trials))
     for nudge in NUDGES:
         step = nudge * relative_error(batch.trial.n)
-        try:
-            outputs = batch.submit(_nudged, batch.chunk, trials, batch.drew, (0, step, -step))
-            sides = [measure(batch.case, each, fixed_bound(batch.case)) for each in outputs]
-        except (Failed, UsageError):  # inputs that the law never gives can refute nothing
+        runs.append(_gaps(batch, trials, [(0, None), (step, None), (-step, None)]))
+        if not runs[-1]:
             return np.zeros(len(trials))
         with np.errstate(all="ignore"):
-            runs.append([quantity - bound for quantity, bound in sides])
             unmoved, up, down = np.ptp(runs, axis=0)
         if unmoved.any():
-            return np.zeros(len(trials))
+            return np.full(len(trials), math.nan)
         spread = np.where(np.maximum(up, down) <= most, np.maximum(up, down), 0)
         real = (gap > 1000 * spread).all() and (len(runs) - 1) * len(trials) >= ENOUGH_RUNS
         if real or (gap <= SAFETY * spread).all():
@@ -182,40 +245,42 @@ def is_short(values: Floats) -> Flags:
         return np.frexp(values)[0] * 2**8 % 1 == 0
 
 
+def is_scattered(values: Floats) -> Flags:
+    """Whether they take three distinct values along the first axis, where a tie in a count gives two."""
+    steps = np.diff(np.sort(values, axis=0), axis=0)
+    return np.asarray((steps > steps.sum(axis=0) / 100).sum(axis=0) > 1)
+
+
 def _typical(quantity: Floats) -> float:
     sizes = np.abs(quantity)
     sizes = sizes[(sizes > 0) & (sizes < math.inf)]
     return float(np.median(sizes)) if len(sizes) else 0.0
 
 
-def _nudged(trial: Trial, chunk: Chunk, trials: Any, drew: bool, steps: tuple[float, ...]) -> list[Outputs]:
-    """A task: the trials again for each step, with the draws moved by it and the parameters against it."""
+def _disturbed(trial: Trial, chunk: Chunk, trials: Any, drew: bool, ways: list[Way]) -> list[Outputs]:
+    """A task: the trials again in each way. The draws move by its step, and the parameters against it."""
     whole = drew or bool(trial.uses_globals)  # a trial's random numbers depend on those before it
 
-    def again(step: float) -> Outputs:
+    def again(step: float, pattern: Pattern | None) -> Outputs:
         def alter(x: Any, rng: np.random.Generator) -> tuple[Any, np.random.Generator]:
             if x is not None:
                 x = x if whole else x[trials]
-                x = _moved(x.astype(float), step) if step and x.dtype.kind in "iuf" else x
-            return x, tapped(rng, lambda _, drawn: _moved(drawn, step)) if step and drew else rng
+                x = moved(x.astype(float), step) if step and x.dtype.kind in "iuf" else x
+            return x, tapped(rng, lambda _, drawn: moved(drawn, step)) if step and drew else rng
 
-        moved = replace(trial, arguments={name: _moved(v, -step) for name, v in trial.arguments.items()})
+        function = trial.function if pattern is None else jittered(trial.function, pattern)
+        if pattern and whole and not trial.batched:
+            function = _only_on(set(trials.tolist()), function, trial.function)
+        changed = replace(trial, function=function, arguments=moved(dict(trial.arguments), -step))
         stop = len(trials) if not whole else chunk.size if trial.batched else int(trials.max()) + 1
-        piece = run(replace(moved, log_ratio=None), chunk, stop=stop, alter=alter)
+        piece = run(replace(changed, log_ratio=None), chunk, stop=stop, alter=alter)
         if piece.outputs is None:
             raise UsageError(str(piece.error))
         return {name: column[trials] if whole else column for name, column in piece.outputs.items()}
 
-    return [again(step) for step in steps]
+    return [again(*way) for way in ways]
 
 
-def _moved(value: Any, step: float) -> Any:
-    """Each float moved by one to two times `step` of itself. Equal floats stay equal."""
-    if not step or not (
-        isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
-    ):
-        return value
-    bits = np.array(value, float, ndmin=1).view(np.uint64)
-    scrambled = (bits ^ np.float64(step).view(np.uint64)) * np.uint64(GOLDEN)
-    moved = (bits.view(float) * (1 + step * (1 + scrambled / 2.0**64))).reshape(np.shape(value))
-    return float(moved) if isinstance(value, float) else moved.astype(value.dtype)
+def _only_on(calls: set[int], chosen: Callable[..., Any], other: Callable[..., Any]) -> Callable[..., Any]:
+    count = itertools.count()
+    return lambda **arguments: (chosen if next(count) in calls else other)(**arguments)

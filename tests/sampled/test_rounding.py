@@ -12,6 +12,7 @@ from scipy import stats
 import rvtheory as rv
 
 TENTHS, DIE = [0.1, 0.2, 0.3], [1, 2, 3, 4, 5, 6]
+OWN = np.random.default_rng(0)
 
 
 def check(kind, function, law=None, n=3, trials=None, **keywords):
@@ -51,6 +52,9 @@ def test_a_verdict_says_so_just_when_it_hangs_on_rounding():
         (lambda x, mean: abs(bias_and_variance(x, mean)), stats.norm(100, 3)),
         (lambda x, mean: abs(bias_and_variance(x, mean)), stats.poisson(3.3)),
         (lambda x: abs((x**2).mean() - x.mean() ** 2 - x.var()), stats.norm(1e4)),
+        (lambda x: abs((1 + x[0]) - 1 - x[0]), stats.uniform(0, 1e-17)),
+        (lambda x: 1 - math.cos(x[0]) - x[0] ** 2 / 2, stats.uniform(0, 1e-6)),
+        (lambda x: abs(np.sin(np.pi * x[0])), stats.poisson(3)),
         (lambda rng: abs(bias_and_variance(rng.normal(size=5), 0.3)), None),
         (lambda rng: abs(bias_and_variance(rng.integers(1, 7, size=3), 3.5)), None),
     ],
@@ -136,10 +140,15 @@ def hashed(x):
     ("function", "law", "keywords"),
     [
         (hashed, stats.uniform(), {"bound": 0}),
+        (lambda x: hashed(x) / 1000, stats.uniform(), {"bound": 0}),
+        (lambda: np.linalg.norm((v := OWN.normal(size=50)) / 3 * 3 - v + v - v * 7 / 7), None, {"bound": 0}),
         (lambda x: abs(x.cumsum()[-1] - math.fsum(x)), stats.uniform(), {"bound": 1e-15, "n": 300}),
         (lambda x: int(x[0]) + 4 * 10**15, [0, 1], {"bound": 4 * 10**15}),
         (lambda x: 1 - 2e-15 * (x[0] > -1), [0, 1], {"bound": 1, "strict": True}),
         (lambda x: 0.5 ** (47 + (x > 0.5).sum()), [0, 1], {"bound": 0}),
+        (lambda x: (1 - math.cos(x[0])) / x[0] ** 2, stats.uniform(0, 1e-5), {"bound": 0.5}),
+        (lambda x: abs(np.std(x + 1e9) - np.std(x)), stats.norm(), {"bound": 0}),
+        (lambda x: float(np.float32(x[0])) - x[0], stats.norm(), {"bound": 0}),
         (lambda x: x.max(), stats.uniform(1.7e15, 10), {"bound": 1.7e15 + 5}),
         (lambda x: abs(np.exp(x).prod() - np.exp(x.sum())), stats.norm(9), {"bound": 0}),
     ],
@@ -190,3 +199,13 @@ def test_a_privacy_loss_at_its_bound_is_not_refuted_under_noise_of_its_own(epsil
 
     assert {verdict(epsilon), verdict(0, epsilon)} <= {"supported", "inconclusive"}
     assert (verdict(epsilon + 1e-9), verdict(epsilon * (1 - 1e-7))) == ("supported", "refuted")
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9, 1e9])
+def test_a_rank_that_hangs_on_a_tie_is_no_rounding_error(scale):
+    def one_rank_too_low(x):
+        return x[-1] - np.sort(x[:-1])[math.ceil(len(x) * 0.9) - 2]
+
+    assert (
+        chance(one_rank_too_low, stats.expon(0, scale), n=20, bound=0, probability=0.1).verdict == "refuted"
+    )

@@ -1,0 +1,170 @@
+"""Whether a for-all claim's excess over its bound is rounding error. See docs/exactness.md."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rvtheory._sampling.last_digits import EPSILON, PATTERNS, Pattern, floats_in, moved
+from rvtheory._sampling.rounding import FAINT, FAINTEST, ORDINARY, SAFETY, is_scattered, is_short
+
+# An excess within this share of the bound is in its last digit. One within the next share may be lost there.
+LAST_DIGIT, OF_THE_BOUND = 16 * EPSILON, 1e-9
+# Inputs move in their last digit, and then further, as errors may cancel all around one point.
+NUDGES = tuple(sign * ulps * EPSILON for ulps in (4, 6, 8) for sign in (1, -1))
+FURTHER = tuple(-(2.0**-power) for power in range(10, 40, 3))
+# Tiny inputs are also made this large, as two that a larger number absorbs whole leave no trace.
+LIFTS = (2.0**-49, 2.0**-38, 2.0**-27)
+
+
+class Finding(Enum):
+    ROUNDING = auto()
+    DOUBT = auto()
+    REAL = auto()
+
+
+class Run(NamedTuple):
+    """One more call. `answers` has, for each call of a subject, what it was given and what it returned."""
+
+    quantity: float
+    gap: float
+    answers: list[tuple[Any, Any]]
+
+
+@dataclass
+class Excess:
+    """`run` calls the function on what `change` makes of its arguments. It gives None if that fails."""
+
+    amount: float
+    bound: float
+    inputs: Any
+    run: Callable[[Callable[[Any], Any], Pattern | None], Run | None]
+    moved_gaps: dict[float, float] = field(default_factory=dict)  # the gap at each step, rounded as usual
+    nearby: list[float] = field(default_factory=list)  # the gap on every run within the last digit
+    noise: float = 0.0  # the most that the direction of rounding has moved the gap
+
+    def __post_init__(self) -> None:
+        self.size = size_of(floats_in(self.inputs))
+        # What ordinary arithmetic may lose. With powers it is more, and whole numbers may have gone in too.
+        self.ordinary = ORDINARY * max(self.size, 1) + OF_THE_BOUND * abs(self.bound)
+        self.of_powers = ORDINARY * math.prod([max(size_of(self.inputs), 1)] * 4)
+        self.faint = self.amount <= max(self.ordinary, FAINT * max(self.size, 1e-3))
+        # Iterations, as in an SVD, stop some tens of units short, whichever way they round.
+        self.of_identity = self.amount <= (OF_THE_BOUND * abs(self.bound) or self.ordinary)
+
+    def find(self, thorough: bool) -> Finding:
+        """Unless `thorough`, a large excess is measured at its own input alone."""
+        if (first := self.run(_unchanged, None)) is None or first.gap != self.amount:
+            # Code with randomness of its own cannot be measured, so only the size of its excess can tell.
+            unclear = FAINTEST < self.amount <= self.ordinary or self.amount <= ORDINARY * self.size
+            return Finding.DOUBT if unclear else Finding.REAL
+        explained = False
+        for runs in self._explanations(first, thorough or self.faint):
+            explained = True
+            if self.amount <= self.ordinary:
+                return Finding.ROUNDING
+            if _has_unstable_subject(runs):
+                return Finding.REAL
+            if self.faint or (self.amount <= self.of_powers and self._is_noise()):
+                return Finding.ROUNDING
+            if self.amount > self.of_powers:
+                break
+        return Finding.DOUBT if explained else self._unexplained()
+
+    def _explanations(self, first: Run, everywhere: bool) -> Iterator[list[Run]]:
+        """Runs on one input, for each input on which the direction of rounding moves the gap far enough."""
+        for step, least, patterns in self._points() if everywhere else [(0, 0, PATTERNS)]:
+            change = partial(moved, step=step, least=least)
+            if (usual := self.run(change, None) if step else first) is None:
+                continue
+            runs = [usual, *filter(None, (self.run(change, pattern) for pattern in patterns))]
+            gaps = [run.gap for run in runs]
+            if not least:
+                self.moved_gaps[step] = usual.gap
+                self.nearby += gaps if step not in FURTHER else []
+            noise = max(gaps) - min(gaps)
+            # An input that was lifted brings errors of its own, which are no sign of absorption.
+            if least and noise < max(1e-8 * abs(usual.quantity), 1e-4 * least * least):
+                continue
+            self.noise = max(self.noise, noise)
+            if self.amount <= noise * (SAFETY**2 if self.of_identity else SAFETY if self.faint else 2):
+                yield runs
+
+    def _points(self) -> Iterator[tuple[float, float, tuple[Pattern, ...]]]:
+        yield 0, 0, PATTERNS
+        sizes = np.abs(np.concatenate([np.ravel(numbers) for numbers in [0.0, *floats_in(self.inputs)]]))
+        smallest = np.min(sizes, where=sizes > 0, initial=math.inf)
+        lifts = [least for least in dict.fromkeys((*LIFTS, LIFTS[0] * self.size)) if least > smallest]
+        points = [(step, 0.0) for step in (*NUDGES, *FURTHER)]
+        points += [(step, least) for step in NUDGES for least in lifts]
+        for index, (step, least) in enumerate(points):
+            yield step, least, (PATTERNS[index % len(PATTERNS)],)
+
+    def _is_noise(self) -> bool:
+        """Whether the gap vanishes or scatters. A tie in a count makes it jump between two values."""
+        return bool(min(self.nearby) <= 0 or is_scattered(np.array(self.nearby)))
+
+    def _unexplained(self) -> Finding:
+        """A real excess ignores the direction of rounding. So do other threads, caches and constants."""
+        amount, bound, gaps = self.amount, abs(self.bound), self.moved_gaps
+        # Spreads are taken among inputs that moved the same way, so that a jump at the input is not counted.
+        sides = [[gaps[step] for step in NUDGES if step in gaps and step * sign > 0] for sign in (1, -1)]
+        moves = amount <= SAFETY * max((np.ptp(side) for side in sides if side), default=0)
+        # A subtraction leaves a few binary digits, some way below the numbers that went in.
+        left_over = (
+            is_short(np.array(amount))
+            and not amount.is_integer()
+            and amount > FAINTEST * min(self.size or 1, 1)
+        )
+        in_last_digits = amount <= SAFETY * LAST_DIGIT * self.size + OF_THE_BOUND * bound
+        if in_last_digits and not amount.is_integer() and (moves or (left_over and min(gaps.values()) <= 0)):
+            return Finding.ROUNDING
+        unclear = (
+            amount <= ORDINARY * bound
+            or (self.of_identity and amount <= SAFETY**4 * self.noise)
+            or (moves and amount <= (self.of_powers if left_over else self.ordinary))
+            or (
+                left_over
+                and not bound
+                and amount <= (self.ordinary if amount > FAINTEST else ORDINARY * self.size)
+            )
+        )
+        return Finding.DOUBT if unclear else Finding.REAL
+
+
+def size_of(value: Any) -> float:
+    """The largest finite magnitude in a number, an array or a container; 0 if there is none."""
+    return max(
+        (float(np.max(np.abs(v), where=np.isfinite(v), initial=0)) for v in _numbers(value)), default=0
+    )
+
+
+def _unchanged(arguments: Any) -> Any:
+    return arguments
+
+
+def _numbers(value: Any) -> Iterator[Any]:
+    """The numbers in a value, as arrays of floats."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _numbers(item)
+    elif isinstance(value, int | float | np.generic | np.ndarray) and np.asarray(value).dtype.kind in "biuf":
+        yield np.asarray(value, float)
+
+
+def _has_unstable_subject(runs: list[Run]) -> bool:
+    """Whether some subject's answer moves by more than the last digits of all that goes in and comes out."""
+    usual, *others = runs
+    for other in others:
+        for (given, answer), (_, again) in zip(usual.answers, other.answers, strict=False):
+            single = getattr(answer, "dtype", None) == np.float32
+            allowed = (1e-4 if single else ORDINARY) * max(size_of([given, answer]), 1)
+            for one, two in zip(_numbers(answer), _numbers(again), strict=False):
+                with np.errstate(invalid="ignore"):
+                    if one.shape != two.shape or size_of(one - two) > allowed:
+                        return True
+    return False

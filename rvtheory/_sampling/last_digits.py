@@ -1,0 +1,154 @@
+"""Running code again with its last digits disturbed. What changes then is rounding error.
+
+There are two ways. `moved` changes the floats that go in. `jittered` keeps them, and makes the processor
+round up or down in place of to the nearest. That reaches the floats that a function makes itself, and the
+terms that a larger one absorbs.
+"""
+
+import ctypes
+import inspect
+import itertools
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+EPSILON = sys.float_info.epsilon
+GOLDEN = 0x9E3779B97F4A7C15  # multiplying by it scatters neighbouring integers
+
+# An instruction rounds one way if its number has the bit `mask`, and else the other way; `flip` swaps the
+# two. Errors of one sign cancel in a difference, so any two nearby instructions differ in some pattern.
+Pattern = tuple[int, bool]
+PATTERNS: tuple[Pattern, ...] = ((0, False), (0, True), *((1 << bit, bool(bit % 2)) for bit in range(7)))
+# After this many instructions rounding is to the nearest again, as a loop may need that to end.
+MOST_INSTRUCTIONS = 20_000
+# Libraries work these out whatever the direction of rounding, so their results are rounded once more.
+LIBRARY_FUNCTIONS = (
+    *("sin", "cos", "tan", "asin", "acos", "atan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh"),
+    *("exp", "expm1", "log", "log1p", "erf", "erfc", "gamma", "lgamma"),
+)
+NEAREST = 0
+# C leaves the numbers of the two directions to the platform: x86, Arm, Windows, and the others.
+DIRECTIONS = ((0x400, 0x800), (0x400000, 0x800000), (0x100, 0x200), (2, 3))
+
+
+def is_float(value: Any) -> bool:
+    """Whether it is a float or an array of them."""
+    return isinstance(value, float | np.floating) or (
+        isinstance(value, np.ndarray) and value.dtype.kind == "f"
+    )
+
+
+def with_floats(change: Callable[[Any], Any], value: Any) -> Any:
+    """The value with `change` applied to each float and each array of them, in containers too."""
+    if type(value) is dict:
+        return {key: with_floats(change, item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(with_floats(change, item) for item in value)
+    return change(value) if is_float(value) else value
+
+
+def floats_in(value: Any) -> list[Any]:
+    found: list[Any] = []
+    with_floats(found.append, value)
+    return found
+
+
+def moved(value: Any, step: float, least: float = 0) -> Any:
+    """Each float moved by one to two times `step` of itself. Equal floats stay equal, and 0 stays 0.
+
+    One that is smaller than `least` is first made about that large.
+    """
+
+    def move(old: Any) -> Any:
+        numbers = np.array(old, float, ndmin=1)
+        bits = numbers.view(np.uint64) ^ np.float64(step).view(np.uint64)
+        for _ in range(2):
+            bits = (bits ^ bits >> np.uint64(32)) * np.uint64(GOLDEN)
+        factor = 1 + bits / 2.0**64
+        with np.errstate(all="ignore"):
+            lifted = np.where(np.abs(numbers) < least, np.sign(numbers) * least * factor, numbers)
+            new = (lifted * (1 + step * factor)).reshape(np.shape(old))
+            return new.astype(old.dtype) if isinstance(old, np.ndarray) else type(old)(new)
+
+    return with_floats(move, value) if step else value
+
+
+def rounded_again(value: Any) -> Any:
+    """Within `jittered`, each float one unit further in the present direction; elsewhere as it is."""
+    return with_floats(lambda number: number + sys.float_info.min - sys.float_info.min, value)
+
+
+def jittered(function: Callable[..., Any], pattern: Pattern) -> Callable[..., Any]:
+    """The function, with each Python instruction, and all that it calls in C, rounding by the `pattern`."""
+
+    def call(**arguments: Any) -> Any:
+        with _libraries_rounded_again(getattr(function, "__globals__", {}), pattern), _directed(pattern):
+            return function(**arguments)
+
+    return call
+
+
+@contextmanager
+def _directed(pattern: Pattern) -> Iterator[None]:
+    (mask, flip), (set_direction, directions), numbers = pattern, _processor(), itertools.count()
+
+    def trace(frame: FrameType, *_: Any) -> Any:
+        # The checker's timers fire at any moment, and must not shift the count.
+        if str(frame.f_globals.get("__name__")).startswith(("rvtheory._", "hypothesis", "contextlib")):
+            return None
+        frame.f_trace_opcodes = True
+        if (number := next(numbers)) < MOST_INSTRUCTIONS:
+            set_direction(directions[bool(number & mask) != flip])
+            return trace
+        sys.settrace(None)
+        set_direction(NEAREST)
+        return None
+
+    earlier = sys.gettrace()
+    if frame := inspect.currentframe():
+        frame.f_trace_opcodes = True  # Python 3.12 traces no instruction until some frame has asked
+    try:
+        sys.settrace(trace)
+        yield
+    finally:
+        set_direction(NEAREST)
+        sys.settrace(earlier)
+
+
+@contextmanager
+def _libraries_rounded_again(own_names: dict[str, Any], pattern: Pattern) -> Iterator[None]:
+    """π and the elementary functions lose their last digit: in `math`, in NumPy, and as imported by name."""
+    replaced = [
+        (names, name, names[name])
+        for name in ("pi", *LIBRARY_FUNCTIONS)
+        for names in (vars(math), vars(np), own_names)
+        if name in names and any(names[name] is vars(library).get(name) for library in (math, np))
+    ]
+    pi = math.nextafter(math.pi, 4 if pattern[1] else 3)
+    try:
+        for names, name, original in replaced:
+            names[name] = pi if name == "pi" else _with_result_rounded_again(original)
+        yield
+    finally:
+        for names, name, original in replaced:
+            names[name] = original
+
+
+def _with_result_rounded_again(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments, **keywords: rounded_again(function(*arguments, **keywords))
+
+
+@cache
+def _processor() -> tuple[Callable[[int], int], tuple[int, int]]:
+    """C's `fesetround`, which acts on the calling thread, and the directions that it accepts here."""
+    set_direction = ctypes.PyDLL("ucrtbase" if sys.platform == "win32" else None).fesetround
+    try:
+        return set_direction, next(pair for pair in DIRECTIONS if not any(map(set_direction, pair)))
+    finally:
+        set_direction(NEAREST)

@@ -1,0 +1,217 @@
+"""In a for-all claim, rounding refutes nothing and hides no real excess. Each truth is a textbook's."""
+
+import math
+import struct
+import sys
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from math import cos, pi
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from scipy import special, stats
+
+import rvtheory as rv
+
+a, b, h, n, p, u, total = sp.symbols("a b h n p u total")
+OWN = np.random.default_rng(0)
+
+
+def verdict(function, bound, given):
+    subjects = {name: given[name] for name in given.keys() & {"f"}}
+    instance = rv.Instance("here", **{name: given[name] for name in given.keys() - subjects.keys()})
+    claim = rv.for_all(name="mine", bound=bound, subjects=subjects, instances=[instance], examples=40)
+    return rv.run(claim(function), store=None)[0].verdict
+
+
+def vectors(size, low, high):
+    return arrays.arrays(float, size, elements=st.floats(low, high))
+
+
+def orthogonal(rng):
+    q = np.linalg.qr(rng.normal(size=(5, 5)))[0]
+    return np.linalg.norm(q @ q.T - np.eye(5))
+
+
+def pseudo_inverse(rng):
+    m = rng.normal(size=(5, 3))
+    return np.abs(m @ np.linalg.pinv(m) @ m - m).max()
+
+
+def series(a):
+    """This loop never ends if every sum is rounded up."""
+    term, value, k = 1.0, 1.0, 0
+    while value + term != value:
+        k += 1
+        term *= a / k
+        value += term
+    return abs(value - math.exp(a))
+
+
+def drawn_inside(data):
+    x, y = data.draw(st.floats(-1e3, 1e3)), data.draw(st.floats(-1e3, 1e3))
+    return abs((x + y) - x - y)
+
+
+def one_pass_variance(v):
+    return (v * v).mean() - v.mean() ** 2
+
+
+def summation_error(v):
+    return {"value": abs(sum(v.tolist()) - math.fsum(v)), "total": v.sum()}
+
+
+def trimmed_off_by_one(v):
+    k = int(0.1 * len(v))
+    return np.sort(v)[k + 1 : len(v) - k + 1].mean() - stats.trim_mean(v, 0.1)
+
+
+def in_a_thread(a):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(lambda: abs((a + 0.1) - a - 0.1)).result()
+
+
+TRUE = {
+    "fourth powers": (lambda a: (a * a) ** 2 - a * a * a * a, 0, {"a": st.floats(10, 1000)}),
+    "a square at 1e9": (
+        lambda a, b: abs((a + b) ** 2 - a * a - 2 * a * b - b * b),
+        0,
+        {"a": st.floats(-1e9, 1e9), "b": st.floats(-1e9, 1e9)},
+    ),
+    "underflow": (lambda a: -a * a, -(a**2), {"a": 1e-200}),
+    "a subnormal logarithm": (lambda a: -a * math.log(a), -a * sp.log(a), {"a": 2.2250738585e-313}),
+    "an absorbed subnormal": (lambda a: math.exp(a) - 1 - a, a**2, {"a": -2e-309}),
+    "the union bound": (lambda p, n: 1 - (1 - p) ** n, n * p, {"p": st.floats(1e-18, 1e-12), "n": 700}),
+    "two absorbed points": (lambda v: abs(np.std(v + 1) - np.std(v)), 0, {"v": vectors(2, 1e-25, 1e-20)}),
+    "a shifted range": (lambda v: abs(np.ptp(v + 1e6) - np.ptp(v)), 0, {"v": vectors(2, -1, 1)}),
+    "Popoviciu at a point": (lambda a, b: np.std([a] * 3), (a - b) / 2, {"a": 0.1, "b": 0.1}),
+    "roots of whole numbers": (lambda n: math.sqrt(n) ** 2 - n, 0, {"n": st.integers(1, 10**9)}),
+    "errors that cancel": (
+        lambda n: (n + 1) ** 0.5 - n**0.5,
+        1 / (2 * sp.sqrt(n)),
+        {"n": st.integers(1, 10**12)},
+    ),
+    "sin of multiples of pi": (lambda n: abs(np.sin(np.pi * n)), 0, {"n": st.integers(0, 100)}),
+    "names imported from math": (lambda: cos(pi / 2), 0, {}),
+    "floats from rng": (lambda rng: (z := rng.normal()) + 1 - 1 - z, 0, {}),
+    "QR": (orthogonal, 0, {}),
+    "a loop that needs the nearest": (series, 0, {"a": st.floats(0, 3)}),
+    "data()": (drawn_inside, 0, {"data": st.data()}),
+    "a decimal that is no double": (
+        lambda a: 1 / (1 - a),
+        1 / (1 - a),
+        {"a": st.floats(1 - 1e-14, 1 - 2e-16)},
+    ),
+    "the binomial theorem": (
+        lambda n: stats.binom.pmf(np.arange(n + 1), n, 0.3).sum(),
+        1,
+        {"n": st.integers(1, 500)},
+    ),
+    "gamma": (lambda a: special.gamma(a + 1), a * sp.gamma(a), {"a": st.floats(0.1, 150)}),
+    "a subject with large answers": (
+        lambda v, f: abs(f(v) - v.size * (v**4).mean()),
+        0,
+        {"v": vectors(5, -1e4, 1e4), "f": lambda v: (v * v) @ (v * v)},
+    ),
+}
+FALSE = {
+    "a wave far out": (lambda a: math.sin(a), 0, {"a": st.floats(1e13, 1e14)}),
+    "a saw far out": (lambda a: round(a) - a, 0, {"a": st.floats(1e11, 1e12)}),
+    "a tiny multiple": (lambda a: 1e-16 * a, 0, {"a": st.floats(0, 1)}),
+    "tiny draws": (lambda a, rng: a * rng.random(), 0, {"a": 1e-20}),
+    "tiny draws of its own": (lambda a: a * OWN.random(), 0, {"a": 1e-20}),
+    "a tiny spread": (lambda v: np.std(v), 0, {"v": vectors(3, 1e-25, 1e-20)}),
+    "a tiny loss": (lambda a: math.log1p(math.exp(-a)), sp.exp(-2 * a), {"a": 35}),
+    "the eleventh digit": (lambda a: a * (1 + 1e-11), a, {"a": st.floats(1, 2)}),
+    "a large int": (lambda n: n + 1, n, {"n": 2**60}),
+    "an unstable subject": (
+        lambda v, f: -f(v),
+        0,
+        {"v": vectors(4, 1e8, 1e8 + 1), "f": one_pass_variance},
+    ),
+    "the same, given a seed": (
+        lambda seed, f: -f(1e8 + np.random.default_rng(seed).random(4)),
+        0,
+        {"seed": st.integers(2**60, 2**63), "f": one_pass_variance},
+    ),
+    "a stated accuracy": (
+        lambda v: abs(one_pass_variance(v) - v.var()),
+        1e-6,
+        {"v": vectors(4, 1e8, 1e8 + 1)},
+    ),
+    "a bound on rounding": (summation_error, u * total / 100, {"v": vectors(20, 0, 1), "u": 2.0**-53}),
+    "a count at a tie": (trimmed_off_by_one, 0, {"v": vectors(30, 0, 1e5)}),
+    "a ceiling at a tie": (lambda a, n: math.ceil(a * n), sp.ceiling(a * n), {"a": 0.07, "n": 100}),
+    "an absolute tolerance": (
+        lambda v, f: abs(f(v) - np.median(v)),
+        0,
+        {"v": vectors(3, 1e-15, 1e-13), "f": lambda v: np.median(v) * (abs(v).max() > 1e-12)},
+    ),
+}
+UNCLEAR = {
+    "no digits left": (lambda a: (1 - cos(a)) / a**2, 0.5, {"a": st.floats(1e-9, 1e-7)}),
+    "a difference quotient": (
+        lambda a, h, f: abs((f(a + h) - f(a)) / h - f(a)),
+        2 * h,
+        {"a": st.floats(-1, 1), "h": st.floats(1e-11, 1e-10), "f": math.exp},
+    ),
+    "folded constants": (lambda: 0.1 + 0.2 - 0.3, 0, {}),
+    "draws of its own": (lambda: np.linalg.norm((v := OWN.normal(size=99)) / 7 * 7 - v), 0, {}),
+    "a millisecond in a timestamp": (lambda a: a + 0.001, a, {"a": st.floats(1.6e9, 1.7e9)}),
+    "one in 1e15": (lambda n: float(n + 1), n, {"n": 10**15}),
+}
+
+
+@pytest.mark.parametrize("name", TRUE)
+def test_a_true_claim_is_supported(name):
+    assert verdict(*TRUE[name]) == "supported"
+
+
+@pytest.mark.parametrize("name", FALSE)
+def test_a_real_excess_refutes(name):
+    assert verdict(*FALSE[name]) == "refuted"
+
+
+@pytest.mark.parametrize("name", UNCLEAR)
+def test_an_excess_that_may_be_either_decides_nothing(name):
+    assert verdict(*UNCLEAR[name]) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("function", "given", "wrong"),
+    [
+        (in_a_thread, {"a": st.floats(1, 100)}, "refuted"),
+        (pseudo_inverse, {}, "refuted"),
+        (lambda a: 1e-13 * zlib.crc32(struct.pack("d", a)) / 2**32, {"a": st.floats(0, 1)}, "supported"),
+    ],
+)
+def test_what_the_direction_of_rounding_does_not_explain_gets_no_wrong_verdict(function, given, wrong):
+    assert verdict(function, 0, given) != wrong
+
+
+@pytest.mark.parametrize(
+    ("function", "bound", "at"),
+    [
+        (lambda a: 1 - math.cos(a), a**2 / 2, 1e-5),
+        (lambda a: math.log(math.cosh(a)), a**2 / 2, 1e-5),
+        (lambda a: math.log(1 + math.exp(-a)), sp.exp(-a), 30.5),
+    ],
+)
+def test_a_staircase_in_doubles_is_rounding_but_a_real_excess_is_not(function, bound, at):
+    assert [verdict(function, side, {"a": at}) for side in (bound, bound / 2)] == ["supported", "refuted"]
+
+
+def test_measuring_leaves_the_process_as_it_was_even_if_the_function_raises():
+    def state():
+        return math.cos, np.cos, cos, math.pi, pi, sys.gettrace(), 1 + tiny, 1 - tiny
+
+    def particular(a):
+        assert math.pi == 3.141592653589793
+        return a
+
+    tiny = 1e-20
+    before = state()
+    assert verdict(particular, 0, {"a": 1e-30}) == "refuted" and state() == before
