@@ -115,9 +115,14 @@ def _confirm(found: Findings, starts: Starts, effort: str, check: Check) -> Resu
     results = []
     for stream, (candidate, profile) in enumerate(proposals, start=1):
         recipe = _within(starts[candidate.space][0].recipe, profile)
-        results += check(bind(replace(recipe, found=candidate.parameters, law=candidate.law, stream=stream)))
+        recipe = replace(recipe, found=candidate.parameters, law=candidate.law, stream=stream)
+        results += check(bind(recipe))
         if results[-1].verdict == Verdict.REFUTED:
-            return results[-1]
+            return (
+                _unless_the_claim_is_at_fault(results[-1], recipe, check)
+                if effort == "short"
+                else results[-1]
+            )
     if not results:
         why = found.refusal or "each broke an assumption, or made the bound vacuous"
         return _nothing(starts[0][0], f"the search could try none of its candidates: {why}")
@@ -129,6 +134,20 @@ def _confirm(found: Findings, starts: Starts, effort: str, check: Check) -> Resu
             "the search found no counterexample; this is the tightest instance that it saw",
         )
     return replace(result, notes=(*result.notes, remark))
+
+
+def _unless_the_claim_is_at_fault(found: Result, recipe: Recipe, check: Check) -> Result:
+    """A search that nobody asked for is about the replacement, which need do no better than the original."""
+    if not recipe.claim.holds:
+        return found
+    [own] = check(case := bind(replace(recipe, impl={})))
+    if own.verdict != Verdict.REFUTED:
+        return found
+    return _nothing(
+        case,
+        f"the claim fails with its own subjects too, on {describe_find(case)}; that says nothing against "
+        "the replacement. Add an assumption to the claim, or see the failure with --search",
+    )
 
 
 def _nothing(case: Case, detail: str, verdict: Verdict = Verdict.INAPPLICABLE) -> Result:

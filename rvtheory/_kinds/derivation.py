@@ -158,10 +158,15 @@ def _no_new_assumptions(record: Record, begun: int) -> None:
 def _sorts_fit(claim: Claim, fixed: Mapping[str, Any]) -> None:
     """Nor can a sort leave out an instance on which the claim runs."""
     for instance in claim.of.instances:
-        if overridden := sorted({s.name for s in claim.of.where} & instance.parameters.keys() - fixed.keys()):
+        given = dict(instance.parameters) | ({} if instance.law is None else {"law": instance.law})
+        if instance.derive is not None and instance.only is None:
+            given |= Case(Recipe(claim.of, instance, Options()), given, {}, {}, []).call(
+                "derive", instance.derive
+            )
+        if overridden := sorted({s.name for s in claim.of.where} & given.keys() - fixed.keys()):
             raise Refused(f"the instance {instance.name} sets {overridden[0]}, which where= defines")
         for name, sort in claim.numbers.items():
-            if formula.is_number(value := instance.parameters.get(name)) and not FITS.get(sort, bool)(value):
+            if formula.is_number(value := given.get(name)) and not FITS.get(sort, bool)(value):
                 raise Refused(
                     f"the instance {instance.name} has {name} = {value}, which is not of sort {sort}"
                 )

@@ -22,6 +22,7 @@ from rvtheory._prover.weights.floats import Landscape
 from rvtheory._prover.weights.search import ACCURACY, Worst, failing_samples, proof, worst_law
 from rvtheory._prover.weights.tree import Node
 from rvtheory._sampling.every_sample import HypothesisBroken, tabulate, trial_at
+from rvtheory._sampling.measure import check_flags
 from rvtheory._sampling.trials import Outputs
 from rvtheory._workers.bench import Bench
 
@@ -123,6 +124,7 @@ def _statement(case: Case, outputs: Outputs) -> dict[str, Any]:
             f"{case.title}: {min(shared)!r} is both returned by the function and a value of the instance "
             "or its law; return it under another name"
         )
+    check_flags(case, outputs)
     if law.ladder is not None:
         outputs = outputs | {
             RUNG: np.broadcast_to(law.ladder[:, None], next(iter(outputs.values())).shape[:2])

@@ -19,6 +19,7 @@ from rvtheory._base.errors import UsageError
 from rvtheory._base.options import FALSE_SUPPORT
 from rvtheory._base.text import numeral
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
+from rvtheory._kinds.remarks import noted
 from rvtheory._model.case import Case, bind, show_assumption
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance
@@ -32,6 +33,7 @@ from rvtheory._workers.bench import Bench
 FIRST_LOOK = 64
 # The trials double from one look to the next, and all are kept: at most 64·2¹⁵, two million, at a size.
 LOOKS = 16
+TOWARDS_ZERO = "this is the rate as {0} grows, not as it tends to 0; for that, let the size be 1/{0}"
 
 
 @keywords_only
@@ -247,6 +249,7 @@ def _check(case: Case, bench: Bench) -> Result:
         verdict = Verdict.INCONCLUSIVE
         detail = f"{span} the exponent is too near {allowed:.3g} to tell; widen the range, or add trials"
     records = {"rate": np.column_stack([sizes, estimates, low, high, orders])}
-    return case.result(
+    result = case.result(
         verdict, "monte-carlo", values, trials=trials * len(sizes), detail=detail, records=records
     )
+    return noted(result, [TOWARDS_ZERO.format(name)] if sizes[-1] <= 1 else [])

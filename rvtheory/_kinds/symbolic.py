@@ -196,4 +196,15 @@ def _reported(case: Case, proof: Proof, defined: Mapping[str, Term]) -> Result:
         detail=f"false at {', '.join(shown)}" if shown else proof.detail,
         evidence={"point": {name: show(value) for name, value in point.items()}} if point else {},
     )
-    return replace(result, certificate=proof.certificate)
+    notes = [
+        f"assumes that {definition} is {flag}, as the symbol {symbol} is flagged so"
+        for symbol, definition in case.claim.where.items()
+        if proof.status == "proved" and (flag := _not_evident(symbol, definition))
+    ]
+    return replace(result, certificate=proof.certificate, notes=(*result.notes, *notes))
+
+
+def _not_evident(symbol: sp.Symbol, definition: sp.Expr) -> str | None:
+    """The plainest flag of a defined symbol, unless its definition plainly has it. It narrows the domain."""
+    flags = ("positive", "negative", "nonnegative", "nonpositive", "nonzero", "even", "odd", "integer")
+    return next((f for f in flags if getattr(symbol, f"is_{f}") and not getattr(definition, f"is_{f}")), None)

@@ -12,6 +12,7 @@ from rvtheory._base.errors import UsageError
 from rvtheory._model import names
 from rvtheory._model.assertions import refuse_stripped
 from rvtheory._model.claim import Claim
+from rvtheory._model.instance import is_strategy
 from rvtheory._model.subject import keywords
 
 # sympy prints and walks expressions by recursion, and Python's stack ends a little beyond this.
@@ -40,15 +41,6 @@ def facts_of(claim: Claim) -> Facts:
     functions = [claim.function, *filter(callable, claim.assumptions.values())]
     mentioned = {symbol.name for symbol in symbols}.union(*map(keywords, functions))
     return Facts(frozenset(mentioned), tuple(sorted(filter(formula.flags_of, symbols), key=str)))
-
-
-def is_strategy(value: Any) -> bool:
-    return _is_strategy(type(value))  # type: ignore[arg-type]
-
-
-@lru_cache(maxsize=256)
-def _is_strategy(kind: type) -> bool:
-    return any(base.__name__ == "SearchStrategy" for base in kind.__mro__)
 
 
 def definitions(claim: Claim, values: Mapping[str, Any]) -> dict[str, Any]:

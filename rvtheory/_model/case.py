@@ -11,9 +11,9 @@ from rvtheory._base import codec, formula
 from rvtheory._base.errors import Failed, UsageError, describe, suggest
 from rvtheory._base.options import Options, require_whole
 from rvtheory._model import names
-from rvtheory._model.assumptions import definitions, facts_of, is_strategy, show_assumption, weigh
+from rvtheory._model.assumptions import definitions, facts_of, show_assumption, weigh
 from rvtheory._model.claim import Claim
-from rvtheory._model.instance import Instance
+from rvtheory._model.instance import Instance, is_strategy
 from rvtheory._model.laws import as_law, constants, doubts
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
@@ -91,7 +91,9 @@ class Case:
             else ""
         )
         remedy = f"give it in the instance, as in Instance(..., {name}=...)"
-        if names.LAW in self.values and name in names.MOMENTS:
+        if getattr(self.values.get(names.LAW), "stands_for_many", False) and name in names.MOMENTS:
+            remedy = "AnyWeights gives it only to the sympy formulas of a high_probability claim"
+        elif names.LAW in self.values and name in names.MOMENTS:
             remedy = f"the law does not state it, so give Sampler(draw, mean=..., variance=...), or {remedy}"
         return UsageError(f"{self.title}: {name!r} has no value{hint}; {remedy}")
 
@@ -183,8 +185,9 @@ def bind(recipe: Recipe) -> Case:
     _derive(case)
     if names.LAW in values:
         values[names.LAW] = as_law(values[names.LAW])
-        stated = values if recipe.law is None else {}  # what was stated of one law is not true of another
-        if used := sorted(facts.names & set(names.LAW_CONSTANTS) - stated.keys()):
+        stated = {*values} if recipe.law is None else set()  # what was said of one law is not true of another
+        stated |= {symbol.name for symbol in claim.where}
+        if used := sorted(facts.names & set(names.LAW_CONSTANTS) - stated):
             _check_constants(case, used)
         values |= {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
     values |= definitions(claim, values)
@@ -194,7 +197,12 @@ def bind(recipe: Recipe) -> Case:
         if recipe.options.backend != "numpy" and subject.fast is not None:
             subject = replace(subject, function=subject.fast)
         timed = foreign or subject.replaced
-        case.subjects[role] = replace(subject, _timeout=recipe.options.timeout if timed else None)
+        case.subjects[role] = replace(
+            subject,
+            _timeout=recipe.options.timeout if timed else None,
+            _open_keywords=foreign,
+            _from_integers=foreign and getattr(values.get(names.LAW), "_of_integers", False),
+        )
     if not claim._kind.draws_strategies:
         for name in sorted(facts.names | {names.SIZE}):
             if is_strategy(values.get(name)):

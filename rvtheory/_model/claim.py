@@ -168,7 +168,10 @@ class Claim:
         given = self.assumptions
         if not isinstance(given, Mapping):
             items = given if isinstance(given, list | tuple) else [given]
-            given = {(item.__doc__ or item.__name__) if callable(item) else str(item): item for item in items}
+            given = {}
+            for item in items:
+                label = _label(item)
+                given[f"{label} ({len(given) + 1})" if given.get(label, item) != item else label] = item
         for label, item in given.items():
             if isinstance(item, sp.Symbol) or not (
                 callable(item) or isinstance(item, sp.logic.boolalg.Boolean)
@@ -195,6 +198,12 @@ class Claim:
         if repeated := [name for name, count in counts.items() if count > 1]:
             raise UsageError(f"{self.name} has two instances named {repeated[0]!r}; rename one")
         return tuple(instances)
+
+
+def _label(assumption: Any) -> str:
+    if isinstance(assumption, sp.Basic) or not callable(assumption):
+        return str(assumption)
+    return assumption.__doc__ or getattr(assumption, "__name__", "a predicate")
 
 
 def fitted_constant(claim: Claim) -> str | None:

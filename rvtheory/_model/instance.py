@@ -1,6 +1,7 @@
 """A setting in which to check a claim."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from types import FunctionType
 from typing import Any
 
@@ -40,6 +41,12 @@ class Instance:
                 raise UsageError(
                     f"{key} is the function {value.__name__}, not a strategy; call it: {key}=...()"
                 )
+        if not any(map(is_strategy, parameters.values())):  # or else they may be meant for data.draw
+            for key in (key for key, value in parameters.items() if _holds_strategy(value)):
+                raise UsageError(
+                    f"{key} holds strategies, which would never be drawn; make it one strategy, with "
+                    "strategies.tuples or strategies.fixed_dictionaries"
+                )
         self.name = name
         self.law: Law | None = None if law is None else as_law(law)
         self.derive = derive
@@ -50,3 +57,17 @@ class Instance:
     def __repr__(self) -> str:
         shown = {key: value for key, value in self.parameters.items() if isinstance(value, int | float | str)}
         return f"Instance({', '.join([repr(self.name), *(f'{k}={v!r}' for k, v in shown.items())])})"
+
+
+def is_strategy(value: Any) -> bool:
+    return _is_strategy(type(value))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _is_strategy(kind: type) -> bool:
+    return any(base.__name__ == "SearchStrategy" for base in kind.__mro__)
+
+
+def _holds_strategy(value: Any) -> bool:
+    parts = value.values() if type(value) is dict else value if type(value) in (list, tuple) else ()
+    return any(is_strategy(part) or _holds_strategy(part) for part in parts)

@@ -48,6 +48,8 @@ class Finite:
         self.atoms: NDArray[np.float64] = points[mass > 0]
         self.weights: NDArray[np.float64] = mass[mass > 0] / mass.sum()
         self._given = mass[mass > 0]  # proportional to the weights, and not rounded by a division
+        self._ends = float(self.atoms.min()), float(self.atoms.max())
+        self._of_integers = np.asarray(atoms).dtype.kind in "iu"
 
     @cached_property
     def _moments(self) -> tuple[Any, float]:
@@ -114,13 +116,17 @@ def as_law(source: Any) -> Law:
     data = Finite(source).atoms
     atoms, counts = np.unique(data, axis=0, return_counts=True)
     law = Finite(atoms, counts / len(data))
-    law._given = counts
+    law._given, law._of_integers = counts, np.asarray(source).dtype.kind in "iu"
     return law
 
 
 def _from_scipy(source: Any) -> Law:
     if (listed := scipy_laws.atoms_of(source)) is not None:
-        return Finite(*listed)
+        law = Finite(*listed)
+        law._of_integers = not (law.atoms % 1).any()
+        if not hasattr(getattr(source, "dist", source), "xk"):  # the far atoms' weights may underflow to 0
+            law._ends = float(listed[0].min()), float(listed[0].max())
+        return law
     return _Reported(**scipy_laws.described(source), source=source)
 
 
@@ -132,7 +138,7 @@ def constants(law: Law) -> dict[str, Any]:
     variance: float | None
     if isinstance(law, Finite):
         mean, variance = law._moments
-        known = {"low": float(law.atoms.min()), "high": float(law.atoms.max())}
+        known = dict(zip(("low", "high"), law._ends, strict=True))
     else:
         mean, variance, known = law.mean, law.variance, {"low": float(law.low), "high": float(law.high)}
     if variance is not None and variance >= 0:

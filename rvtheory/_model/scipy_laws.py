@@ -107,7 +107,13 @@ def _of_points(source: Any) -> dict[str, Any]:
 
     one: Any = getattr(source, "logpdf", None) or getattr(source, "logpmf", None)
     mean = getattr(source, "mean", None)
-    return {"draw": draw, "mean": mean() if callable(mean) else mean, "log_density": one and log_density}
+    variances = _variances(source)
+    return {
+        "draw": draw,
+        "mean": mean() if callable(mean) else mean,
+        "variance": None if variances is None else float(np.sum(variances)),
+        "log_density": one and log_density,
+    }
 
 
 def doubts(law: Any, source: Any) -> dict[str, str]:

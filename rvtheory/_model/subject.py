@@ -1,6 +1,7 @@
 """The callable under test."""
 
 import inspect
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -68,6 +69,8 @@ class Subject:
     may_raise: type[Exception] | tuple[type[Exception], ...] = ()
     _role: str = field(default="the subject", repr=False)
     _timeout: float | None = field(default=None, repr=False)
+    _open_keywords: bool = field(default=False, repr=False)  # `**kwargs` takes all that is offered
+    _from_integers: bool = field(default=False, repr=False)  # its data are a law's integers, held as floats
     _origin: tuple["Subject", Any] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -83,14 +86,15 @@ class Subject:
         return self._origin is not None
 
     def __call__(self, *args: Any, **offered: Any) -> Any:
-        """Call it with the keywords that it names. An exception, an exit or NaN refutes the claim."""
-        inputs = {"arguments": [*args]}
+        """Call it with the keywords that it takes. An exception, an exit or NaN refutes the claim."""
+        inputs, passed = {"arguments": [*args]}, offered
         if offered:
-            passed = {key: value for key, value in offered.items() if key in self._keywords}
+            if not self._takes_any:
+                passed = {key: value for key, value in offered.items() if key in self._keywords}
             inputs |= {key: value for key, value in passed.items() if key != "rng"}
-            call = partial(self.function, *args, **passed)
-        else:
-            call = partial(self.function, *args)
+        call = partial(
+            self._forgiving if self._takes_any or self._from_integers else self.function, *args, **passed
+        )
         try:
             answer = call_with_timeout(call, self._timeout, self._role, inputs)
         except BaseException as error:
@@ -105,6 +109,21 @@ class Subject:
         if returns.has_nan(answer, self._role) and not self.may_return_nan:
             raise SubjectFailure(f"{self._role} returned NaN{self._warning(call)}", inputs)
         return answer
+
+    def _forgiving(self, /, *args: Any, **passed: Any) -> Any:
+        """Call it. If it objects to the form in which we put the call, and not to the data, put it anew."""
+        try:
+            return self.function(*args, **passed)
+        except (TypeError, IndexError) as error:
+            unnamed = passed.keys() - self._keywords if "keyword" in str(error) else set()
+            if unwanted := {key for key in unnamed if f"'{key}'" in str(error)} or unnamed:
+                return self._forgiving(*args, **{key: passed[key] for key in passed.keys() - unwanted})
+            if self._from_integers and re.search("integer|float|input types", str(error)):
+                with suppress(TypeError, IndexError):
+                    return self.function(
+                        *map(_as_whole, args), **{k: _as_whole(v) for k, v in passed.items()}
+                    )
+            raise
 
     def _blame(self, error: BaseException, inputs: Any) -> None:
         """Raise SubjectFailure, unless the error is allowed or is not the subject's own."""
@@ -159,6 +178,15 @@ class Subject:
     def _keywords(self) -> frozenset[str]:
         return frozenset(keywords(self.function))
 
+    @cached_property
+    def _takes_any(self) -> bool:
+        """Whether it may take keywords that it does not name, as the methods of scipy's distributions do."""
+        try:
+            kinds = {parameter.kind for parameter in inspect.signature(self.function).parameters.values()}
+        except (TypeError, ValueError):
+            return self._open_keywords
+        return self._open_keywords and inspect.Parameter.VAR_KEYWORD in kinds
+
     def _check_signature(self, args: tuple[Any, ...], passed: dict[str, Any], offered: Any) -> None:
         """A function that cannot take the role's call is bad usage, not a refutation."""
         try:
@@ -174,8 +202,15 @@ class Subject:
     def __reduce_ex__(self, protocol: Any) -> Any:
         # What was named is looked up again in a worker, so that it need not be picklable.
         if self._origin is not None and isinstance(self._origin[1], str):
-            return subject_for, (self._origin[0], self._role, self._origin[1], self._timeout)
+            state = {"_open_keywords": self._open_keywords, "_from_integers": self._from_integers}
+            return subject_for, (self._origin[0], self._role, self._origin[1], self._timeout), state
         return super().__reduce_ex__(protocol)
+
+
+def _as_whole(value: Any) -> Any:
+    if isinstance(value, np.floating | np.ndarray) and value.dtype.kind == "f":
+        return value.astype(int) if ((np.abs(value) < 2**53) & (value == np.round(value))).all() else value
+    return value
 
 
 def subject_for(own: Any, role: str, replacement: Any = None, timeout: float | None = None) -> Subject:

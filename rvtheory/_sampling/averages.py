@@ -212,7 +212,9 @@ def _sampled(
             and tally["trials"] >= FIT_TRIALS
             and spread.centre(tally) <= spread.target
         )
-        return decided(tally) or (hopeless and sides == 1)
+        # A margin is relative, so it earns no more trials for a mean of 0.
+        tight = start.allowed == (0, 0) and tally["trials"] >= case.options.budget(trial.cost)
+        return decided(tally) or (hopeless and sides == 1) or tight
 
     budget = min(budget, ESTIMATE_TRIALS if limitless else FIT_TRIALS if case.unspecified else budget)
     first = spread.start() | {"doubt": None, "size_of_x": 0.0}

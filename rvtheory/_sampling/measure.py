@@ -57,6 +57,8 @@ def written_out(
             f"{case.title}: the bound's {min(shared)!r} is both returned by the function and a value of the "
             "instance or its law; return it under another name"
         )
+    if len(where) < len(claim.where):
+        _refuse_two_meanings(case, outputs)
     quantity, bound = (_expanded(side, *where.items()) for side in (claim.quantity, claim.bound))
     for name in (*sorted(formula.names(quantity)), *sorted(formula.names(bound))):
         if name == names.VALUE and name not in values:
@@ -78,6 +80,19 @@ def written_out(
     return quantity, bound, values
 
 
+def _refuse_two_meanings(case: Case, outputs: Mapping[str, Any]) -> None:
+    """A definition is worked out before the function runs, and so cannot have used what that returns."""
+    claim, values = case.claim, case.values
+    for symbol, definition in claim.where.items():
+        if symbol.name in values.keys() - outputs.keys() - case.recipe.instance.parameters.keys():
+            for name in sorted(formula.names(definition) & outputs.keys() & values.keys()):
+                if np.any(np.asarray(outputs[name], float) != np.asarray(values[name], float)):
+                    raise UsageError(
+                        f"{case.title}: {name!r}, in the definition of {symbol}, is both returned by the "
+                        "function and a value of the instance or its law; return it under another name"
+                    )
+
+
 @lru_cache(maxsize=512)
 def _expanded(expression: Any, *where: tuple[Any, Any]) -> Any:
     return formula.expand(expression, dict(where))
@@ -86,10 +101,14 @@ def _expanded(expression: Any, *where: tuple[Any, Any]) -> Any:
 def check_flags(case: Case, outputs: Mapping[str, Any]) -> None:
     """sympy has simplified the formulas by their symbols' flags, so a returned value must respect them."""
     for symbol in facts_of(case.claim).flagged:
-        if symbol.name not in outputs or symbol in (case.claim.quantity, case.claim.bound):
+        if symbol.name not in outputs or symbol == case.claim.bound:
             continue
         values = np.unique(np.asarray(outputs[symbol.name], dtype=float))
         values = values[np.isfinite(values)]
+        if symbol == case.claim.quantity:
+            # It may have been written |symbol|, which matters only for a value below minus the bound.
+            bound = (fixed_bound(case) or 0) if symbol.is_nonnegative else 0
+            values = values[(values < -bound) & (bound > 0)]
         if not symbol.is_integer and len(values):  # one of each sign stands for all
             values = np.concatenate([values[[0, -1]], values[values == 0]])
         for value in values.tolist():

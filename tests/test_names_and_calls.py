@@ -1,0 +1,160 @@
+"""A name means what the claim's author wrote, and a subject gets the call that the author made."""
+
+import functools
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import strategies as st
+from scipy import stats
+
+import rvtheory as rv
+
+n, delta, m, r, mean, variance, sigma, low, high = sp.symbols("n delta m r mean variance sigma low high")
+COIN = rv.Finite([0, 1])
+
+
+def run(kind, function, law=None, given=None, run=None, **keywords):
+    claim = kind(name="mine", instances=[rv.Instance("i", law, **(given or {}))], **keywords)(function)
+    return rv.run(claim, store=None, **(run or {}))
+
+
+def verdict(*arguments, **keywords):
+    return run(*arguments, **keywords)[0].verdict
+
+
+@pytest.mark.parametrize("law", [COIN, rv.AnyWeights([0, 1])])
+def test_a_definition_named_like_a_constant_of_the_law_is_used(law):
+    narrow = {
+        "where": {low: m - 0.01, high: m + 0.01},
+        "quantity": sp.Max(low - mean, mean - high),
+        "bound": 0,
+    }
+    given = {"n": 9, "delta": 0.05}
+    assert verdict(rv.high_probability, lambda x: {"m": x.mean()}, law, given, **narrow) == "refuted"
+
+
+def test_hoeffding_with_its_own_sigma():
+    stated = {"where": {sigma: (high - low) / 2}, "bound": sigma * sp.sqrt(2 * sp.log(1 / delta) / n)}
+    rare, given = rv.Finite([0, 1], [0.99, 0.01]), {"n": 5, "delta": 0.01}
+    assert verdict(rv.high_probability, lambda x, mean: x.mean() - mean, rare, given, **stated) == "supported"
+
+
+def test_a_definition_does_not_take_the_laws_value_for_a_returned_one():
+    def plug_in(x, mean):
+        return {"value": abs(x.mean() - mean), "variance": x.var()}
+
+    with pytest.raises(rv.UsageError, match="'variance', in the definition of r"):
+        run(rv.high_probability, plug_in, COIN, {"n": 4, "delta": 0.1}, where={r: sp.sqrt(variance)}, bound=r)
+
+
+def test_predicates_of_one_name_all_count():
+    def above(least, a):
+        return a > least
+
+    given = {"a": st.integers(-2, 9), "b": st.integers(-2, 9)}
+    for first in (lambda a: a > 0, functools.partial(above, 0)):
+        assumptions = [first, lambda b: b > 0, functools.partial(above, -5)]
+        assert (
+            verdict(rv.for_all, lambda a, b: a * b > 0, None, given, assumptions=assumptions) == "supported"
+        )
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        stats.laplace.rvs,
+        lambda **named: stats.laplace.rvs(**named),
+        lambda **named: (lambda scale, random_state: random_state.laplace(0, scale))(**named),
+    ],
+)
+def test_a_subject_with_open_keywords_gets_them(noise):
+    def size(noise, rng):
+        return abs(noise(scale=10, random_state=rng, **({} if "rvs" in repr(noise) else {"size": None})))
+
+    found = [
+        verdict(rv.high_probability, size, bound=b, probability=0.1, subjects={"noise": noise})
+        for b in (5, 50)
+    ]
+    assert found == ["refuted", "supported"]
+
+
+def test_a_subject_with_no_signature_gets_its_keywords():
+    assert verdict(rv.for_all, lambda f: f([1, -2], key=abs) == -2, subjects={"f": max}) == "supported"
+
+
+@pytest.mark.parametrize("law", [stats.randint(0, 3), [0, 1, 1, 2], rv.Finite([0, 2])])
+def test_a_subject_that_needs_integers_gets_those_of_a_law(law):
+    counted = {"equals": n, "subjects": {"count": np.bincount}}
+    assert verdict(rv.expectation, lambda x, count: count(x).sum(), law, {"n": 3}, **counted) == "supported"
+
+
+def test_but_another_error_is_not_given_a_second_chance():
+    own = np.random.default_rng(0)
+    subjects = {"pick": lambda x: x[own.integers(len(x)) + 9 * (own.random() < 0.1)]}
+    assert (
+        verdict(rv.expectation, lambda x, pick: pick(x), COIN, {"n": 5}, bound=2, subjects=subjects)
+        == "refuted"
+    )
+
+
+def test_a_laws_range_keeps_atoms_whose_weights_underflow():
+    assert (
+        verdict(
+            rv.expectation,
+            lambda x, high: x[0] / high,
+            stats.binom(900, 0.01),
+            {"n": 1},
+            bound=0.02,
+            within=(0, 1),
+        )
+        == "supported"
+    )
+
+
+def test_a_multivariate_law_has_the_trace_as_its_variance():
+    law = stats.multivariate_normal([1, 2], [[2, 1], [1, 3]])
+    assert verdict(rv.for_all, lambda variance: variance == 5, law) == "supported"
+
+
+@pytest.mark.parametrize("value", [[st.integers()], {"k": (1, st.integers())}])
+def test_strategies_that_would_never_be_drawn_are_refused(value):
+    with pytest.raises(rv.UsageError, match="never be drawn"):
+        rv.Instance("i", v=value)
+
+
+@pytest.mark.parametrize("law", [COIN, rv.AnyWeights([0, 1])])
+def test_an_absolute_value_that_a_flag_removed_supports_nothing(law):
+    size = abs(sp.Symbol("e", positive=True))
+    with pytest.raises(rv.UsageError, match="drop that flag"):
+        run(
+            rv.high_probability,
+            lambda x: {"e": x.mean() - 1},
+            law,
+            {"n": 4, "delta": 0.1},
+            quantity=size,
+            bound=0.01,
+        )
+
+
+def test_a_proof_says_when_a_flag_narrows_its_domain():
+    where = {sp.Symbol("L", positive=True): sp.log(1 / delta)}
+    [result] = run(rv.symbolic, lambda: sp.log(1 / delta) >= 0, assumptions=[delta > 0], where=where)
+    assert result.verdict == "proved" and "assumes that log(1/delta) is positive" in result.notes[0]
+
+
+def test_a_rate_over_small_sizes_says_which_way_it_is_read():
+    [result] = run(rv.rate, lambda m: m, order=m, over={"m": [0.01, 0.1, 1]})
+    assert "as m grows, not as it tends to 0" in result.notes[0]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("replacement", "refuted"),
+    [(stats.tvar, False), (lambda x: x.var(ddof=1) * (len(x) == 4) if len(x) > 1 else 0, True)],
+)
+def test_an_unasked_search_blames_a_replacement_only_where_the_original_holds(replacement, refuted):
+    stated = {"equals": variance, "subjects": {"f": lambda x: x.var(ddof=1)}}
+    stated |= {"assumptions": [n > 1]} if refuted else {}
+    results = run(rv.expectation, lambda x, f: f(x), COIN, {"n": 4}, {"impl": {"f": replacement}}, **stated)
+    assert {r.instance: r.verdict == "refuted" for r in results} == {"i": False, "search": refuted}
