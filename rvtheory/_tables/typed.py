@@ -33,7 +33,7 @@ def _library(kind: str) -> Iterator[None]:
         raise
     except ImportError as error:
         raise UsageError(
-            f"reading {kind} needs {error.name or error}; install it with: pip install 'rvtheory[tables]'"
+            f"reading {kind} needs {error.name or error}; install rvtheory's `tables` extra"
         ) from None
     except Exception as error:  # a damaged file raises whatever the library's parser happens to meet
         raise UsageError(f"it cannot be read as {kind} ({describe(error)}); save it again") from None

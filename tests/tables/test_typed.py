@@ -105,7 +105,7 @@ def test_text_in_a_workbook_cannot_change_what_its_numbers_mean(workbook):
 def test_without_the_extra_the_message_names_it(tmp_path, monkeypatch, name, module):
     WRITERS[name](tmp_path / name)
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ValueError, match=r"pip install 'rvtheory\[tables\]'"):
+    with pytest.raises(ValueError, match="`tables` extra"):
         read_table(tmp_path / name, "y")
 
 
