@@ -229,7 +229,7 @@ def test_a_long_check_is_forecast_once_a_minute():
     [
         ("slow", (300_000, 1260), "up to 83 h more; if none fails, about 20 min"),
         ("search", (0,), "60 trials so far, and each 10,000 more take 3 h"),
-        ("", (660,), "60 of 660 checks are done, so about 10 min more"),
+        ("", (660,), "60 of 660 checks are done after 60 s"),
     ],
 )
 def test_forecasts_at_one_step_a_second(title, counts, expected):

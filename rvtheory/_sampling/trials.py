@@ -137,10 +137,10 @@ class Trial:
         clock, i = time.monotonic, trials.start
         try:
             with evaluating(self.title):
-                while i < trials.stop:
-                    if global_seed is not None and i % step == 0:
-                        seed_globals(*global_seed, i)
-                    if self.batched:
+                if self.batched:
+                    while i < trials.stop and not (answers and clock() > deadline):
+                        if global_seed is not None and i % step == 0:
+                            seed_globals(*global_seed, i)
                         batch = range(i - i % step, min(i - i % step + step, trials.stop))
                         part, start = range(i, min(batch.stop, i + (cut.size if cut else step))), clock()
                         with guard.batch_of(len(batch)):
@@ -148,18 +148,20 @@ class Trial:
                         if cut:
                             cut.learn(len(part), clock() - start)
                         i = part.stop
-                    else:
-                        try:
-                            answer = function() if x is None else function(x=x[i])
-                        except Exception as error:
-                            if not is_refusal(error):
-                                raise
-                            answer = returns.DECLINED
-                        answers.append(answer.copy() if type(answer) in _REUSABLE else answer)
-                        i += 1
+                    return joined(answers)
+                for i in trials:
+                    if global_seed is not None:
+                        seed_globals(*global_seed, i)
+                    try:
+                        answer = function() if x is None else function(x=x[i])
+                    except Exception as error:
+                        if not is_refusal(error):
+                            raise
+                        answer = returns.DECLINED
+                    answers.append(answer.copy() if type(answer) in _REUSABLE else answer)
                     if clock() > deadline:
                         break
-                return joined(answers) if self.batched else returns.of_trials(answers)
+                return returns.of_trials(answers)
         except Failed as failed:
             failed.trials = min(i - i % step + step, trials.stop)
             raise

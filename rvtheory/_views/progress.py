@@ -44,12 +44,12 @@ class Forecast:
 
 
 def _forecast(title: str, done: int, total: int, likely: int, pace: float, waited: float) -> str | None:
-    """An empty title is the whole run, counted in checks."""
+    """An empty title is the whole run, counted in checks. They differ too much for an estimate."""
     left = (total - done if total else OPEN_ENDED) * pace
     if left <= LONG_SECONDS or waited < (FIRST_SECONDS if title else EVERY_SECONDS):
         return None
     if not title:
-        return f"{done:,} of {total:,} checks are done, so about {_duration(left)} more at this pace"
+        return f"{done:,} of {total:,} checks are done after {_duration(waited)}"
     if not total:
         return f"{title}: {done:,} trials so far, and each {OPEN_ENDED:,} more take {_duration(left)}"
     sooner = "it may be decided sooner"
