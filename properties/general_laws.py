@@ -95,7 +95,7 @@ def special_values(function: Function, seed: int) -> None:
     arguments = function.draw(regime, np.random.default_rng(seed))
     for name, changes in function.special.items():
         for description, change in changes.items():
-            value = change(np.asarray(arguments[name]))
+            value = change(np.asarray(arguments.get(name, 1.0)))  # a number, if left to its default
             given = arguments | {name: value if value.ndim else value.item()}
             _assert_defined(function, given, f"{regime}, {name} {description}")
 

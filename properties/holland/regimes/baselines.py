@@ -127,7 +127,7 @@ def _method(
             yield dict(zip(answer, path, strict=True))
 
     each, skips = ("z", "w0", "sigma"), (CHUNKS, *skips)
-    more["special"] = {"w0": ZEROS, "sigma_g": ZERO}
+    more["special"] = {"w0": ZEROS, "sigma_g": ZERO, "step": ZERO}
     return Function(f"baselines.{name}", draw, call, expect, each=each, data="z", skips=skips, **more)
 
 

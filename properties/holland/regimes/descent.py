@@ -138,9 +138,9 @@ def run(method: Callable[..., Any], z: Any, radius: float, **options: Any) -> An
     return method(z, loss=SQUARE, domain=Ball(radius), rng=0, **options)
 
 
-def step_for(m: float, radius: float, smoothness: float, sigma_g: float, **_: Any) -> float:
-    """Theorem 1's step for m steps."""
-    return 1 / (smoothness + sigma_g * math.sqrt(m) / (2 * radius))
+def step_for(m: float, radius: float, smoothness: float, sigma_g: float, **more: Any) -> float:
+    """The step given, or else Theorem 1's for m steps."""
+    return float(more.get("step", 1 / (smoothness + sigma_g * math.sqrt(m) / (2 * radius))))
 
 
 def _algorithm1(average: bool, valid: Any, answer: Any, z: Any, w0: Any, **given: Any) -> Iterator[Any]:
@@ -153,6 +153,9 @@ def _algorithm1(average: bool, valid: Any, answer: Any, z: Any, w0: Any, **given
         yield least(answer, candidates, valid(losses, sigma=given["sigma"], delta=delta0))
 
 
+_SPECIAL = {"w0": POINT, "sigma": ZERO, "smoothness": ZERO, "sigma_g": ZERO, "step": ZERO}
+
+
 def _rv_sgd(name: str, rv_sgd: Any, only: str | None = None, **options: Any) -> Function:
     expect = partial(_algorithm1, options.get("average", True), options.get("valid", algorithms.catoni))
     call, each = partial(run, rv_sgd, **options), ("z", "w0", "sigma")
@@ -163,7 +166,7 @@ def _rv_sgd(name: str, rv_sgd: Any, only: str | None = None, **options: Any) -> 
         expect,
         each=each,
         data="z",
-        special={} if options else {"w0": POINT, "sigma": ZERO, "smoothness": ZERO, "sigma_g": ZERO},
+        special={} if options else _SPECIAL,
         most={"n": 12_007},
         only=only,
         skips=() if options else (CHUNKS,),
