@@ -11,6 +11,7 @@ equivalent_mutants.json are run only with --equivalent, which tests the list.
 
 import argparse
 import collections
+import faulthandler
 import functools
 import gc
 import importlib
@@ -34,6 +35,8 @@ sys.path.insert(0, str(ROOT))
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.json")
 CATEGORIES = ("theorem", "law", "definition", "contract")
 TARGET = 0.9
+WORKERS = "holland.workers"
+ASLEEP = 300  # seconds on the clock for one check, for a hang that uses no CPU
 
 
 def in_child(work, *args):
@@ -73,7 +76,9 @@ def warm_up(checks):
     for name in ("scipy.linalg", "scipy.optimize", "scipy.special", "joblib"):
         importlib.import_module(name)
     rv.claims()
-    for check in {check.module: check for check in checks if check.seconds < 0.2}.values():
+    # A forked process would wait for ever on a pool of workers that was started here.
+    quick = [check for check in checks if check.seconds < 0.2 and check.claim != WORKERS]
+    for check in {check.module: check for check in quick}.values():
         check.changed()
     for name in list(sys.modules):
         if name.startswith(("rvtheory.algorithms", "rvtheory.properties")):
@@ -95,6 +100,7 @@ def attempt(mutation, checks):
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     for check in checks:
         signal.setitimer(signal.ITIMER_PROF, 2 + 10 * check.seconds)
+        faulthandler.dump_traceback_later(ASLEEP, exit=True)
         if check.changed():
             return _label(check)
     return ""
@@ -188,6 +194,7 @@ def main():
     print(f"taking {len(chosen)} of {total} mutants", flush=True)
     warm_up(checks)
     cheapest = list({c.claim: c for c in sorted(checks, key=lambda c: -c.seconds)}.values())  # of each claim
+    cheapest += [check for check in checks if check.claim == WORKERS]
     control = Mutation("__init__.py", "", range(0), "no change", (SOURCE / "__init__.py").read_text())
     if (killer := collect(*in_child(attempt, control, cheapest))) != "":
         sys.exit(f"the unchanged code was killed by {killer or 'a hang or crash'}, so no kill can be trusted")
