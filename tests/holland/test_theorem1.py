@@ -186,8 +186,12 @@ def test_replacements_that_take_one_sample_give_the_same_result():
     expected = run(**options).values["slack"]
     parts = {"valid": valid, "sgd": learner, "boost": booster}
     for impl in [{"algorithm": algorithm}, *({role: part} for role, part in parts.items()), parts]:
+        calls.update(dict.fromkeys(calls, 0))
         assert run(**options, impl=impl).values["slack"] == pytest.approx(expected, rel=1e-9)
-    assert calls == {"algorithm": 8, "valid": 2 * 8 * 5, "sgd": 2 * 8 * 5, "boost": 2 * 8}
+        # A few more trials are made to time the code. In each, k = 5 candidates are trained and scored.
+        each = {"algorithm": 1, "valid": 5, "sgd": 5, "boost": 1}
+        (trials,) = {calls[role] / each[role] for role in impl}
+        assert trials >= 8 and not any(calls[role] for role in calls.keys() - impl.keys())
 
 
 def test_an_output_outside_the_domain_refutes_even_with_a_small_risk():
