@@ -61,7 +61,7 @@ def one_pass_variance(v):
 
 
 def summation_error(v):
-    return {"value": abs(sum(v.tolist()) - math.fsum(v)), "total": v.sum()}
+    return {"value": abs(v.cumsum()[-1] - math.fsum(v)), "total": v.sum()}
 
 
 def trimmed_off_by_one(v):

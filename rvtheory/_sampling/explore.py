@@ -19,7 +19,8 @@ from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.subject import keywords
 from rvtheory._sampling import literals
-from rvtheory._sampling.attempt import Data, Outside
+from rvtheory._sampling.call import Outside
+from rvtheory._sampling.copies import Data
 from rvtheory._sampling.trials import generator, stream_key
 
 MOST_SHRINK_CALLS = 1500
