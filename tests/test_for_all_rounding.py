@@ -69,6 +69,13 @@ def trimmed_off_by_one(v):
     return np.sort(v)[k + 1 : len(v) - k + 1].mean() - stats.trim_mean(v, 0.1)
 
 
+def sum_of_tenths(n):
+    value = 0.0
+    for _ in range(n):
+        value += 0.1
+    return value
+
+
 def in_a_thread(a):
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(lambda: abs((a + 0.1) - a - 0.1)).result()
@@ -111,6 +118,17 @@ TRUE = {
         {"n": st.integers(1, 500)},
     ),
     "gamma": (lambda a: special.gamma(a + 1), a * sp.gamma(a), {"a": st.floats(0.1, 150)}),
+    "a long loop": (lambda n: abs(sum_of_tenths(n) - n / 10), 0, {"n": 15_000}),
+    "a single-precision subject with two answers": (
+        lambda v, f: np.abs(np.matmul(*f(v)) - v).max(),
+        0,
+        {"v": arrays.arrays("f4", (3, 3), elements=st.floats(-1, 1, width=32)), "f": np.linalg.qr},
+    ),
+    "a small radius": (
+        lambda v: np.abs(np.clip(v + 1, v - 2 / 255, v + 2 / 255) - v).max(),
+        2 / 255,
+        {"v": arrays.arrays("f4", 1, elements=st.floats(0, 1, width=32))},
+    ),
     "a subject with large answers": (
         lambda v, f: abs(f(v) - v.size * (v**4).mean()),
         0,
@@ -136,6 +154,16 @@ FALSE = {
         lambda seed, f: -f(1e8 + np.random.default_rng(seed).random(4)),
         0,
         {"seed": st.integers(2**60, 2**63), "f": one_pass_variance},
+    ),
+    "a subject that is many units off": (
+        lambda a, f: {"value": abs(f(a) - math.expm1(a)), "u": math.ulp(math.expm1(a))},
+        4 * u,
+        {"a": st.floats(1e-12, 1), "f": lambda a: math.exp(a) - 1},
+    ),
+    "a tail by subtraction": (
+        lambda a, f: {"value": abs(f(a) - special.ndtr(-a)), "p": special.ndtr(-a)},
+        p / 10,
+        {"a": st.floats(0, 12), "f": lambda a: 1 - special.ndtr(a)},
     ),
     "a stated accuracy": (
         lambda v: abs(one_pass_variance(v) - v.var()),
@@ -185,10 +213,12 @@ def test_an_excess_that_may_be_either_decides_nothing(name):
     [
         (in_a_thread, {"a": st.floats(1, 100)}, "refuted"),
         (pseudo_inverse, {}, "refuted"),
+        (lambda a: abs(math.exp(a + 7.3) - math.exp(a) * math.exp(7.3)), {"a": st.floats(0, 30)}, "refuted"),
+        (lambda a, f: abs(f(special.expit(a)) - a), {"a": st.floats(-30, 30), "f": special.logit}, "refuted"),
         (lambda a: 1e-13 * zlib.crc32(struct.pack("d", a)) / 2**32, {"a": st.floats(0, 1)}, "supported"),
     ],
 )
-def test_what_the_direction_of_rounding_does_not_explain_gets_no_wrong_verdict(function, given, wrong):
+def test_where_rounding_is_hard_to_measure_no_verdict_is_wrong(function, given, wrong):
     assert verdict(function, 0, given) != wrong
 
 

@@ -123,3 +123,9 @@ def test_a_multivariate_mean_is_a_point():
         check(stats.dirichlet([1, 3]), lambda x, mean: abs(mean - [0.25, 0.75]).max(), 0).verdict
         == "supported"
     )
+
+
+def test_a_variance_that_scipy_rounds_to_zero_is_not_trusted():
+    claim = rv.for_all(instances=[rv.Instance("narrow", stats.norm(0, 1e-200))])(lambda sigma: sigma > 0)
+    with pytest.raises(rv.UsageError, match="its draws differ"):
+        rv.run(claim, store=None)

@@ -28,6 +28,7 @@ from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.remains import is_at_its_floor
 from rvtheory._workers.bench import Bench
 
 FIRST_LOOK = 64
@@ -202,6 +203,14 @@ def _draw(case: Case, bench: Bench, trials: int, most: int) -> Tally:
     return accumulate(case, bench, trial_of(case), most, {"parts": []}, add, lambda t: t["trials"] >= trials)
 
 
+def _first_at_its_floor(cases: list[Case], sizes: list[Any], bench: Bench) -> Any:
+    for case, size in zip(cases, sizes, strict=True):
+        at_zero = replace(case, recipe=replace(case.recipe, claim=replace(case.claim, bound=0)))
+        if is_at_its_floor(at_zero, bench, trial_of(case)):
+            return size
+    return None
+
+
 def _check(case: Case, bench: Bench) -> Result:
     claim, (name, sizes), cases = case.claim, _sizes(case.claim), _at_each_size(case)
     if name in case.recipe.settings:
@@ -231,6 +240,9 @@ def _check(case: Case, bench: Bench) -> Result:
     )
     if doubt := next(filter(None, doubts), None):
         verdict, detail = Verdict.INCONCLUSIVE, doubt
+    elif lower > allowed and (size := _first_at_its_floor(cases, sizes, bench)):
+        verdict = Verdict.INCONCLUSIVE
+        detail = f"at {name} = {numeral(size)} the quantity is only rounding error; end the range before it"
     elif lower > allowed:
         verdict = Verdict.REFUTED
         detail = f"{span} the exponent is at least {lower:.3g}, where {allowed:.3g} is allowed"

@@ -43,8 +43,11 @@ class Finite:
             mass = np.full(len(points), 1 / len(points))
         if mass.shape != (len(points),):
             raise UsageError(f"{len(points)} atoms need {len(points)} weights, got shape {mass.shape}")
-        if not (mass >= 0).all() or abs(mass.sum() - 1) > 1e-9:
-            raise UsageError(f"weights must be at least 0 and sum to 1, got {mass} with sum {mass.sum():g}")
+        single = getattr(weights, "dtype", None) == np.float32
+        if not (mass >= 0).all() or abs(mass.sum() - 1) > (1e-6 if single else 1e-9):
+            raise UsageError(
+                f"weights must be at least 0 and sum to 1, got {mass} with sum {mass.sum():.12g}"
+            )
         self.atoms: NDArray[np.float64] = points[mass > 0]
         self.weights: NDArray[np.float64] = mass[mass > 0] / mass.sum()
         self._given = mass[mass > 0]  # proportional to the weights, and not rounded by a division

@@ -48,7 +48,7 @@ def atoms_of(source: Any) -> tuple[Any, Any] | None:
     atoms = getattr(getattr(plain, "dist", plain), "xk", None)
     if atoms is None and high - low < MOST_ATOMS:
         atoms = np.arange(low, high + 1)
-    if atoms is None or not abs((weights := plain.pmf(atoms)).sum() - 1) < 1e-12:
+    if atoms is None or not abs((weights := plain.pmf(atoms)).sum() - 1) < 1e-10:
         return None
     return atoms + shift, weights
 
@@ -155,6 +155,8 @@ def _of_numbers(law: Any, source: Any, x: Any) -> dict[str, str]:
         return dict.fromkeys(MOMENTS, f"scipy reports the mean {mean:.3g}, which {drawn} rule out")
     if variance < 0:
         return dict.fromkeys(SPREAD, f"scipy reports the variance {variance:.3g}, so there may be none")
+    if variance == 0 and x[0] < x[-1]:
+        return dict.fromkeys(SPREAD, "scipy reports the variance 0, and yet its draws differ")
     if mean is None or math.isinf(mean):
         return {}
     # scipy may find a discrete law's far tail by adding up every atom on the way.

@@ -96,15 +96,19 @@ class Attempt:
         if doubles.out_of_range(estimate, allowed):
             share = formula.number(doubles.ratio(formula.exact(quantity), formula.exact(bound)), {})
             excess = excess if excess > 0 or abs(formula.as_float(share) - 1) <= ORDINARY else math.inf
+        finding = Finding.REAL
         if rounded and math.isfinite(excess):
             finding = probe.weigh(excess, allowed, tolerance, bool(self.example) and self.thorough)
-            if finding is not Finding.REAL:
+            if finding in (Finding.ROUNDING, Finding.DOUBT):
                 self.forgiven, self.doubted = (excess, 0) if finding is Finding.ROUNDING else (0, excess)
                 return
         digits = next((d for d in (9, 17) if f"{estimate:.{d}g}" != f"{allowed:.{d}g}"), 0)
         if not digits:
             raise Failed(f"{case.claim.quantity} is above the bound, though both round to {allowed:.9g}")
-        raise Failed(f"{case.claim.quantity} is {estimate:.{digits}g}, above the bound {allowed:.{digits}g}")
+        why = "; a subject is numerically unstable here" if finding is Finding.UNSTABLE else ""
+        raise Failed(
+            f"{case.claim.quantity} is {estimate:.{digits}g}, above the bound {allowed:.{digits}g}{why}"
+        )
 
 
 def _may_underflow(call: Call) -> bool:

@@ -146,11 +146,12 @@ def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: E
     average = Average(allowed_values(case, unit), margin, centre, limits, limits, error, unit, True, size)
     # Rare large values, as of an exponential, can put the mean far above the usual value.
     scale = max(rounding.scale(trial, quantity), abs(mean))
-    if average.refuted() and not unit and average.excess <= rounding.CLOSE * scale:
+    if average.refuted() and not unit and average.excess <= rounding.reach(scale, mean):
         # The samples that add most to the mean stand for all.
         top = np.sort(np.argsort(-np.abs(terms), kind="stable")[:MEASURED])
         rows = in_chunks(trial, len(top), iter(found.rows(top)))
-        each = _measured_rounding(case, bench, trial, len(top), np.abs(quantity[top]), rows)
+        gaps = average.excess * np.abs(quantity[top]) / (np.abs(terms).sum() or 1)
+        each = _measured_rounding(case, bench, trial, len(top), gaps, rows)
         share = np.abs(terms[top]).sum() / np.abs(terms).sum() if terms.any() else 1
         average = replace(average, rounding=error + float(np.exp(found.log_mass[top]) @ each) / share)
     average = replace(average, doubt=None if unit else _rounding_doubt(case, average, scale))
@@ -230,7 +231,7 @@ def _sampled(
     varies = np.ptp(np.concatenate(tally["early"])) > 2 * rounding.SAFETY * average.rounding
     if average.supported() and average.room() < 0 and varies:  # the sums lose what single values still show
         doubt = doubt or rounding.doubt(-average.room())
-    if average.refuted() and average.excess <= rounding.CLOSE * size:
+    if average.refuted() and average.excess <= rounding.reach(size, average.centre):
         each = _measured_rounding(case, bench, trial, MEASURED, np.full(MEASURED, average.excess), None)
         average = replace(average, rounding=average.rounding + float(each.mean()))
     needed = None if decided(tally) else trials_needed(lambda n: decided(tally, n / tally["trials"]))

@@ -37,7 +37,7 @@ class Sides(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
-    """The `case` has the `example` among its values. `stream` numbers the generator that is given as `rng`."""
+    """The `case` has the `example` among its values. `stream` numbers the generator `rng`."""
 
     case: Case
     example: Mapping[str, Any]

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rvtheory._sampling.last_digits import EPSILON, PATTERNS, Pattern, floats_in, moved
+from rvtheory._sampling.last_digits import EPSILON, PATTERNS, Pattern, floats_in, last_digit, moved, size_of
 from rvtheory._sampling.rounding import FAINT, FAINTEST, ORDINARY, SAFETY, is_scattered, is_short
 
 # An excess within this share of the bound is in its last digit. One within the next share may be lost there.
 LAST_DIGIT, OF_THE_BOUND = 16 * EPSILON, 1e-9
+# One above this share is no slip in the bound's digits, but a miss.
+NEAR_THE_BOUND = 1e-3
 # Inputs move in their last digit, and then further, as errors may cancel all around one point.
 NUDGES = tuple(sign * ulps * EPSILON for ulps in (4, 6, 8) for sign in (1, -1))
 FURTHER = tuple(-(2.0**-power) for power in range(10, 40, 3))
@@ -24,15 +26,13 @@ LIFTS = (2.0**-49, 2.0**-38, 2.0**-27)
 class Finding(Enum):
     ROUNDING = auto()
     DOUBT = auto()
+    UNSTABLE = auto()  # it is rounding error, of a subject that should not make so much
     REAL = auto()
 
 
 class Run(NamedTuple):
-    """One more call. `answers` has, for each call of a subject, what it was given and what it returned."""
-
     quantity: float
     gap: float
-    answers: list[tuple[Any, Any]]
 
 
 @dataclass
@@ -43,6 +43,7 @@ class Excess:
     bound: float
     inputs: Any
     run: Callable[[Callable[[Any], Any], Pattern | None], Run | None]
+    has_unstable_subject: Callable[[], bool]
     moved_gaps: dict[float, float] = field(default_factory=dict)  # the gap at each step, rounded as usual
     nearby: list[float] = field(default_factory=list)  # the gap on every run within the last digit
     noise: float = 0.0  # the most that the direction of rounding has moved the gap
@@ -51,10 +52,13 @@ class Excess:
         self.size = size_of(floats_in(self.inputs))
         # What ordinary arithmetic may lose. With powers it is more, and whole numbers may have gone in too.
         self.ordinary = ORDINARY * max(self.size, 1) + OF_THE_BOUND * abs(self.bound)
+        self.in_the_inputs = SAFETY * last_digit(self.inputs) * self.size
         self.of_powers = ORDINARY * math.prod([max(size_of(self.inputs), 1)] * 4)
-        self.faint = self.amount <= max(self.ordinary, FAINT * max(self.size, 1e-3))
+        self.faint = self.amount <= max(
+            self.ordinary, FAINT * max(self.size, 1e-3, abs(self.bound)), SAFETY * self.in_the_inputs
+        )
         # Iterations, as in an SVD, stop some tens of units short, whichever way they round.
-        self.of_identity = self.amount <= (OF_THE_BOUND * abs(self.bound) or self.ordinary)
+        self.of_identity = self.amount <= FAINT * abs(self.bound) if self.bound else self.faint
 
     def find(self, thorough: bool) -> Finding:
         """Unless `thorough`, a large excess is measured at its own input alone."""
@@ -63,20 +67,23 @@ class Excess:
             unclear = FAINTEST < self.amount <= self.ordinary or self.amount <= ORDINARY * self.size
             return Finding.DOUBT if unclear else Finding.REAL
         explained = False
-        for runs in self._explanations(first, thorough or self.faint):
+        for _ in self._explanations(first, thorough or self.faint):
+            # A little is forgiven a subject too, unless it misses a bound other than 0 twice over.
+            little = (
+                self.amount <= max(self.ordinary, SAFETY**2 * self.in_the_inputs)
+                and not 0 < abs(self.bound) < self.amount
+            )
+            if not (little or explained) and self.has_unstable_subject():
+                return Finding.UNSTABLE
             explained = True
-            if self.amount <= self.ordinary:
-                return Finding.ROUNDING
-            if _has_unstable_subject(runs):
-                return Finding.REAL
             if self.faint or (self.amount <= self.of_powers and self._is_noise()):
                 return Finding.ROUNDING
             if self.amount > self.of_powers:
                 break
         return Finding.DOUBT if explained else self._unexplained()
 
-    def _explanations(self, first: Run, everywhere: bool) -> Iterator[list[Run]]:
-        """Runs on one input, for each input on which the direction of rounding moves the gap far enough."""
+    def _explanations(self, first: Run, everywhere: bool) -> Iterator[None]:
+        """It yields at each input on which the direction of rounding moves the gap far enough."""
         for step, least, patterns in self._points() if everywhere else [(0, 0, PATTERNS)]:
             change = partial(moved, step=step, least=least)
             if (usual := self.run(change, None) if step else first) is None:
@@ -91,8 +98,8 @@ class Excess:
             if least and noise < max(1e-8 * abs(usual.quantity), 1e-4 * least * least):
                 continue
             self.noise = max(self.noise, noise)
-            if self.amount <= noise * (SAFETY**2 if self.of_identity else SAFETY if self.faint else 2):
-                yield runs
+            if self.amount <= noise * (SAFETY**2 if self.of_identity else SAFETY):
+                yield
 
     def _points(self) -> Iterator[tuple[float, float, tuple[Pattern, ...]]]:
         yield 0, 0, PATTERNS
@@ -102,7 +109,7 @@ class Excess:
         points = [(step, 0.0) for step in (*NUDGES, *FURTHER)]
         points += [(step, least) for step in NUDGES for least in lifts]
         for index, (step, least) in enumerate(points):
-            yield step, least, (PATTERNS[index % len(PATTERNS)],)
+            yield step, least, (*PATTERNS[:2], PATTERNS[2 + index % len(PATTERNS[2:])])
 
     def _is_noise(self) -> bool:
         """Whether the gap vanishes or scatters. A tie in a count makes it jump between two values."""
@@ -125,7 +132,9 @@ class Excess:
             return Finding.ROUNDING
         unclear = (
             amount <= ORDINARY * bound
+            or amount <= min(self.in_the_inputs, NEAR_THE_BOUND * bound)
             or (self.of_identity and amount <= SAFETY**4 * self.noise)
+            or (amount <= SAFETY**2 * self.noise and is_scattered(np.array(self.nearby)))
             or (moves and amount <= (self.of_powers if left_over else self.ordinary))
             or (
                 left_over
@@ -136,35 +145,5 @@ class Excess:
         return Finding.DOUBT if unclear else Finding.REAL
 
 
-def size_of(value: Any) -> float:
-    """The largest finite magnitude in a number, an array or a container; 0 if there is none."""
-    return max(
-        (float(np.max(np.abs(v), where=np.isfinite(v), initial=0)) for v in _numbers(value)), default=0
-    )
-
-
 def _unchanged(arguments: Any) -> Any:
     return arguments
-
-
-def _numbers(value: Any) -> Iterator[Any]:
-    """The numbers in a value, as arrays of floats."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _numbers(item)
-    elif isinstance(value, int | float | np.generic | np.ndarray) and np.asarray(value).dtype.kind in "biuf":
-        yield np.asarray(value, float)
-
-
-def _has_unstable_subject(runs: list[Run]) -> bool:
-    """Whether some subject's answer moves by more than the last digits of all that goes in and comes out."""
-    usual, *others = runs
-    for other in others:
-        for (given, answer), (_, again) in zip(usual.answers, other.answers, strict=False):
-            single = getattr(answer, "dtype", None) == np.float32
-            allowed = (1e-4 if single else ORDINARY) * max(size_of([given, answer]), 1)
-            for one, two in zip(_numbers(answer), _numbers(again), strict=False):
-                with np.errstate(invalid="ignore"):
-                    if one.shape != two.shape or size_of(one - two) > allowed:
-                        return True
-    return False

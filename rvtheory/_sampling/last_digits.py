@@ -25,8 +25,9 @@ GOLDEN = 0x9E3779B97F4A7C15  # multiplying by it scatters neighbouring integers
 # two. Errors of one sign cancel in a difference, so any two nearby instructions differ in some pattern.
 Pattern = tuple[int, bool]
 PATTERNS: tuple[Pattern, ...] = ((0, False), (0, True), *((1 << bit, bool(bit % 2)) for bit in range(7)))
-# After this many instructions rounding is to the nearest again, as a loop may need that to end.
-MOST_INSTRUCTIONS = 20_000
+# After so many instructions, only lines are counted, and long stretches round to the nearest, as a loop may
+# need that to end. After the last number of them, all do.
+FIRST_INSTRUCTIONS, STRETCH, MOST_STEPS = 20_000, 2048, 1_000_000
 # Libraries work these out whatever the direction of rounding, so their results are rounded once more.
 LIBRARY_FUNCTIONS = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh"),
@@ -59,6 +60,28 @@ def floats_in(value: Any) -> list[Any]:
     return found
 
 
+def last_digit(value: Any) -> float:
+    """The relative spacing of the coarsest floats in a value."""
+    if isinstance(value, dict | list | tuple):
+        return max(map(last_digit, value.values() if isinstance(value, dict) else value), default=EPSILON)
+    return max(float(np.finfo(np.asarray(value).dtype).eps), EPSILON) if is_float(value) else EPSILON
+
+
+def size_of(value: Any) -> float:
+    """The largest finite magnitude in a number, an array or a container; 0 if there is none."""
+    sizes = (np.max(np.abs(part), where=np.isfinite(part), initial=0) for part in numbers_in(value))
+    return float(max(sizes, default=0))
+
+
+def numbers_in(value: Any) -> Iterator[Any]:
+    """The numbers in a value, whole ones too, as arrays of doubles."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from numbers_in(item)
+    elif isinstance(value, int | float | np.generic | np.ndarray) and np.asarray(value).dtype.kind in "biuf":
+        yield np.asarray(value, float)
+
+
 def moved(value: Any, step: float, least: float = 0) -> Any:
     """Each float moved by one to two times `step` of itself. Equal floats stay equal, and 0 stays 0.
 
@@ -87,9 +110,9 @@ def rounded_again(value: Any) -> Any:
 def jittered(function: Callable[..., Any], pattern: Pattern) -> Callable[..., Any]:
     """The function, with each Python instruction, and all that it calls in C, rounding by the `pattern`."""
 
-    def call(**arguments: Any) -> Any:
+    def call(*arguments: Any, **named: Any) -> Any:
         with _libraries_rounded_again(getattr(function, "__globals__", {}), pattern), _directed(pattern):
-            return function(**arguments)
+            return function(*arguments, **named)
 
     return call
 
@@ -102,13 +125,16 @@ def _directed(pattern: Pattern) -> Iterator[None]:
         # The checker's timers fire at any moment, and must not shift the count.
         if str(frame.f_globals.get("__name__")).startswith(("rvtheory._", "hypothesis", "contextlib")):
             return None
-        frame.f_trace_opcodes = True
-        if (number := next(numbers)) < MOST_INSTRUCTIONS:
+        frame.f_trace_opcodes = (number := next(numbers)) < FIRST_INSTRUCTIONS
+        if frame.f_trace_opcodes:
             set_direction(directions[bool(number & mask) != flip])
-            return trace
-        sys.settrace(None)
-        set_direction(NEAREST)
-        return None
+        elif number >= MOST_STEPS:
+            sys.settrace(None)
+            set_direction(NEAREST)
+            return None
+        elif not number % STRETCH:
+            set_direction(directions[flip] if (number // STRETCH + mask.bit_length()) % 4 else NEAREST)
+        return trace
 
     earlier = sys.gettrace()
     if frame := inspect.currentframe():

@@ -1,9 +1,9 @@
 """Calling a for-all claim's function again, to weigh an excess over its bound."""
 
-import copy
 import math
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial, wraps
@@ -16,16 +16,19 @@ from rvtheory._base import formula
 from rvtheory._base.errors import Failed, Hang, UsageError
 from rvtheory._base.guard import call_with_timeout
 from rvtheory._model import names, returns
-from rvtheory._model.subject import Subject, is_hypothesis_signal, keywords
+from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling.call import Call, Outside
-from rvtheory._sampling.copies import Data
-from rvtheory._sampling.excess import LAST_DIGIT, OF_THE_BOUND, Excess, Finding, Run
-from rvtheory._sampling.last_digits import Pattern, jittered, rounded_again, with_floats
+from rvtheory._sampling.copies import Data, of_drawn
+from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
+from rvtheory._sampling.last_digits import Pattern, jittered, rounded_again
 from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.rounding import ORDINARY, SMALL_BOUND
+from rvtheory._sampling.stability import is_unstable
 
 # A bound that holds a number no larger than this states the error that is allowed.
 TINY = 1e-6
+# So many of the subjects' calls are tried for stability, and each try takes so many calls.
+MOST_JUDGED, CALLS_TO_JUDGE = 4, 14
 
 
 @dataclass
@@ -39,7 +42,9 @@ class Probe:
         whole = allowed % 1 == 0 and excess % 1 == 0 and abs(allowed) < 2**53  # as doubles, these are exact
         if excess <= LAST_DIGIT * abs(allowed) and not whole:
             return Finding.ROUNDING
-        if excess > OF_THE_BOUND * abs(allowed) and (tolerance or self._bound_states_the_error()):
+        if (tolerance and excess > OF_THE_BOUND * abs(allowed)) or (
+            excess > NEAR_THE_BOUND * abs(allowed) and self._bound_states_the_error()
+        ):
             return Finding.REAL
         counted = all(isinstance(value, Integral) for value in returns.of_one(self.answer).values())
         if counted and excess > ORDINARY * abs(allowed):
@@ -47,7 +52,7 @@ class Probe:
         if not whole and self._holds_in_binary():
             return Finding.ROUNDING
         inputs = [v.values if isinstance(v, Data) else v for v in self.call.arguments().values()]
-        return Excess(excess, allowed, inputs, self._again).find(thorough)
+        return Excess(excess, allowed, inputs, self._again, self._has_unstable_subject).find(thorough)
 
     def _bound_states_the_error(self) -> bool:
         """Whether it is a small number, or holds a tiny one that the function never sees, such as 2⁻⁵³."""
@@ -74,24 +79,27 @@ class Probe:
         limit = formula.as_float(sides.bound)
         return formula.as_float(sides.quantity) <= limit + LAST_DIGIT * abs(limit)
 
+    def _has_unstable_subject(self) -> bool:
+        calls: list[Any] = []
+        with suppress(Failed, UsageError, Outside, Hang):
+            self._make(self.call.arguments(), self.call.case.claim.function, partial(_recorded, calls))
+            return any(self._timed(partial(is_unstable, *call), CALLS_TO_JUDGE) for call in calls)
+        return False
+
     def _again(self, change: Callable[[Any], Any], pattern: Pattern | None) -> Run | None:
         """Inputs that were never drawn can refute nothing, and may hang the function."""
         if self.hung:
             return None
-        case, answers = self.call.case, list[tuple[Any, Any]]()
-        arguments = change(self.call.arguments())
+        arguments, function = change(self.call.arguments()), self.call.case.claim.function
         for name, value in arguments.items():
             if isinstance(value, Data):
                 arguments[name] = replace(value, values=change(value.values), shown=[])
-            elif name in case.subjects:
-                arguments[name] = _watched(value, answers)
             elif name == names.RNG:
                 arguments[name] = tapped(value, lambda _, drawn: change(drawn))
-        function = jittered(case.claim.function, pattern) if pattern else case.claim.function
-        seconds = case.options.timeout + 10 * self.seconds
         try:
-            with warnings.catch_warnings(action="ignore"):
-                answer = call_with_timeout(partial(self.call.make, arguments, function), seconds, case.title)
+            answer = self._make(
+                arguments, jittered(function, pattern) if pattern else function, _rounded_again
+            )
             quantity, bound, tolerance = map(formula.as_float, self.call.sides(answer)[:3])
         except (Failed, UsageError, Outside, Hang) as error:
             self.hung = isinstance(error, Hang) or (isinstance(error, Failed) and error.hung)
@@ -101,16 +109,33 @@ class Probe:
                 raise
             return None
         gap = quantity - (bound + tolerance)
-        return Run(quantity, gap, answers) if math.isfinite(gap) else None
+        return Run(quantity, gap) if math.isfinite(gap) else None
+
+    def _make(
+        self, arguments: dict[str, Any], function: Callable[..., Any], around: Callable[..., Any]
+    ) -> Any:
+        """The call, with each call of a subject made as `around(its function, *arguments)`."""
+        for role in arguments.keys() & self.call.case.subjects.keys():
+            own = arguments[role].function
+            arguments[role] = replace(arguments[role], function=wraps(own)(_calling(around, own)))
+        return self._timed(partial(self.call.make, arguments, function))
+
+    def _timed(self, work: Callable[[], Any], calls: int = 1) -> Any:
+        seconds = self.call.case.options.timeout + 10 * calls * self.seconds
+        with warnings.catch_warnings(action="ignore"):
+            return call_with_timeout(work, seconds, self.call.case.title)
 
 
-def _watched(subject: Subject, answers: list[tuple[Any, Any]]) -> Subject:
-    """The subject, with a record of its calls. Like any library function, it is allowed its last digit."""
+def _calling(around: Callable[..., Any], function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments, **named: around(function, *arguments, **named)
 
-    @wraps(subject.function)
-    def function(*arguments: Any, **named: Any) -> Any:
-        answer = rounded_again(subject.function(*arguments, **named))
-        answers.append(([arguments, named], with_floats(copy.copy, answer)))
-        return answer
 
-    return replace(subject, function=function)
+def _rounded_again(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
+    """Like any library function, a subject is allowed its last digit."""
+    return rounded_again(function(*arguments, **named))
+
+
+def _recorded(calls: list[Any], function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
+    if len(calls) < MOST_JUDGED:
+        calls.append((function, *of_drawn((arguments, named))))
+    return function(*arguments, **named)

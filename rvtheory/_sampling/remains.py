@@ -1,6 +1,7 @@
 """A last look before a sampled claim is refuted: are its failures no more than rounding error?
 
 Powers, and division by a tiny number, make that error far larger than the last digits of what went in.
+A subject that loses so much is at fault, so its failures stand unless they are plainly what is left of 0.
 """
 
 import math
@@ -15,7 +16,7 @@ from rvtheory._sampling.outcomes import exceeds
 from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
 
-TRIALS = 32
+TRIALS = 256
 # The share of the failures that rounding must account for, and how many of them must have been seen.
 MOST, FEWEST = 0.75, 4
 
@@ -24,12 +25,30 @@ def why_only_remains(case: Case, bench: Bench, trial: Trial) -> str | None:
     """Why the refutation is withheld, if the failures change with the last digits."""
 
     def add(tally: Tally, batch: Batch) -> Tally:
-        return {"gap": max(tally["gap"], _left_of_zero(batch) or _magnified(batch))}
+        gap = tally["gap"] or (_left_of_zero(batch) if batch.chunk.index == 0 else 0)
+        return {"gap": gap, "failures": [*tally["failures"], *([] if case.subjects else _magnified(batch))]}
+
+    def settled(tally: Tally) -> bool:
+        return bool(tally["gap"] or case.subjects or len(tally["failures"]) >= FEWEST)
 
     if (bound := fixed_bound(case)) != 0 and (case.subjects or 0 < abs(bound or 0) <= rounding.SMALL_BOUND):
         return None
-    gap = accumulate(case, bench, trial, TRIALS, {"gap": 0.0}, add, stage="remains")["gap"]
+    tally = accumulate(case, bench, trial, TRIALS, {"gap": 0.0, "failures": []}, add, settled, "remains")
+    gaps = np.array(tally["failures"])
+    gap = tally["gap"] or (gaps.max() if len(gaps) >= FEWEST and (gaps > 0).mean() >= MOST else 0)
     return rounding.doubt(gap) if gap else None
+
+
+def is_at_its_floor(case: Case, bench: Bench, trial: Trial) -> bool:
+    """Whether an error, which is held to a bound of 0, has fallen to the rounding error of its own sums."""
+
+    def add(_: Tally, batch: Batch) -> Tally:
+        trials, size = np.arange(batch.chunk.size), np.abs(batch.quantity)
+        noise = np.where(size <= rounding.FAINT, rounding.jitter(batch, trials), 0)
+        left_over = rounding.is_short(size) & (size > rounding.FAINTEST) & (size <= rounding.ORDINARY)
+        return {"floor": bool(((size > 0) & (size <= rounding.SAFETY * noise) | left_over).mean() >= 0.5)}
+
+    return bool(accumulate(case, bench, trial, FEWEST, {"floor": False}, add, stage="floor")["floor"])
 
 
 def _left_of_zero(batch: Batch) -> float:
@@ -42,21 +61,17 @@ def _left_of_zero(batch: Batch) -> float:
     return float(gap.max()) if covered.mean() >= MOST else 0
 
 
-def _magnified(batch: Batch) -> float:
-    """The largest gap, if most move with the direction of rounding. But that would be a subject's fault."""
+def _magnified(batch: Batch) -> list[float]:
+    """The gap of each failure that moves with the direction of rounding, and 0 for each other."""
     claim = batch.case.claim
-    trials = np.flatnonzero(exceeds(claim, batch.quantity, batch.bound) == (claim.at_least is None))
-    if batch.case.subjects or len(trials) < FEWEST:
-        return 0
+    either_side = claim.equals is not None or claim.two_sided
+    failed = batch.quantity != batch.bound if either_side else exceeds(claim, batch.quantity, batch.bound)
+    if not len(trials := np.flatnonzero(failed)[: 4 * FEWEST]):
+        return []
     gaps = rounding.jittered_gaps(batch, trials)
     with np.errstate(invalid="ignore"):
         gap, spread = np.abs(gaps[0]), np.ptp(gaps, axis=0)
-        noise = (spread <= rounding.most_jitter(batch)) | rounding.is_scattered(gaps)
-    covered = (
-        noise
-        & (gap > 0)
-        & (gap <= rounding.SAFETY * np.maximum(spread, np.median(spread)))
-        & (spread < math.inf)
-    )
-    repeats = covered.mean() >= MOST and not np.isnan(rounding.spread_of(batch, trials, gap, 0)).any()
-    return float(gap[covered].max()) if repeats else 0
+        noise = ((spread <= rounding.most_jitter(batch)) | rounding.is_scattered(gaps)) & (spread < math.inf)
+    covered = noise & (gap <= rounding.SAFETY * np.maximum(spread, np.median(spread)))
+    repeats = covered.any() and not np.isnan(rounding.spread_of(batch, trials, gap, 0)).any()
+    return list(np.where(covered & repeats, gap, 0).tolist())

@@ -50,6 +50,11 @@ def relative_error(n: int) -> float:
     return min(EPSILON * max(8, n / 4), 2.5e-13)
 
 
+def reach(size: Any, level: Any) -> Any:
+    """The largest difference that is worth measuring. Numbers of ordinary size may be in single precision."""
+    return np.maximum(CLOSE * size, FAINT * np.maximum(np.minimum(size, 100), np.abs(level)))
+
+
 def note(gap: float) -> str:
     return f"this verdict counts a difference of {gap:.2g} as rounding error"
 
@@ -73,7 +78,7 @@ def ties(batch: Batch, gap: Floats, level: Any) -> tuple[Flags, Flags]:
     level, unit = np.abs(np.broadcast_to(level, gap.shape)), relative_error(batch.trial.n)
     possible, clear = off & (gap <= SAFETY * unit * level), off & (gap <= unit / SAFETY * level)
     size = scale(batch.trial, batch.quantity, batch.size_of_x)
-    close = np.flatnonzero(off & ~clear & (gap <= CLOSE * np.maximum(size, level)))
+    close = np.flatnonzero(off & ~clear & (gap <= reach(size, level)))
     if len(close):
         _, first, twin = np.unique(
             [gap[close], batch.quantity[close]], axis=1, return_index=True, return_inverse=True
@@ -132,7 +137,7 @@ def allowance(
     spread, (most, sure) = spread_of(batch, trials, gap, CLOSE * size), _unmeasured(batch, trials, level)
     repeats = not np.isnan(spread).any()
     scouts = np.union1d(np.arange(len(trials))[:SCOUTS], np.argmin(gap))
-    responds = repeats and (gap[scouts] <= 1000 * _jitter(batch, trials[scouts])).any()
+    responds = repeats and (gap[scouts] <= 1000 * jitter(batch, trials[scouts])).any()
     if responds:
         spread = _with_jitter(batch, trials, gap, spread)
     most, sure = (np.where(spread > 0, SAFETY * spread, other) for other in (np.maximum(most, scatter), sure))
@@ -147,7 +152,7 @@ def _with_jitter(batch: Batch, trials: NDArray[np.intp], gap: Floats, spread: Fl
     spread = _shared(spread, gap, np.arange(len(trials)))
     for most in (FIRST_GROUP, None):
         if len(group := np.flatnonzero(gap > SAFETY * spread)[:most]):
-            spread[group] = np.maximum(spread[group], _jitter(batch, trials[group]))
+            spread[group] = np.maximum(spread[group], jitter(batch, trials[group]))
             spread = _shared(spread, gap, group)
     return spread
 
@@ -159,7 +164,7 @@ def _shared(spread: Floats, gap: Floats, group: NDArray[np.intp]) -> Floats:
     return np.where(gap > SAFETY * spread, np.maximum(spread, usual), spread)
 
 
-def _jitter(batch: Batch, trials: NDArray[np.intp]) -> Floats:
+def jitter(batch: Batch, trials: NDArray[np.intp]) -> Floats:
     """How far the direction of rounding carries these trials. 0 where that is a jump, as in a count."""
     with np.errstate(invalid="ignore"):
         spread = np.ptp(jittered_gaps(batch, trials), axis=0)
@@ -169,7 +174,7 @@ def _jitter(batch: Batch, trials: NDArray[np.intp]) -> Floats:
 def most_jitter(batch: Batch) -> float:
     law = batch.trial.law
     of_x = largest(law.atoms) if isinstance(law, Finite) else batch.size_of_x
-    return max(ORDINARY, FAINT * (of_x or 1))
+    return max(ORDINARY, FAINT * (of_x or 1), FAINT * largest(batch.bound))
 
 
 def jittered_gaps(batch: Batch, trials: NDArray[np.intp]) -> Floats:

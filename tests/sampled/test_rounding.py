@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy as sp
-from scipy import stats
+from scipy import integrate, special, stats
 
 import rvtheory as rv
 
@@ -209,3 +209,33 @@ def test_a_rank_that_hangs_on_a_tie_is_no_rounding_error(scale):
     assert (
         chance(one_rank_too_low, stats.expon(0, scale), n=20, bound=0, probability=0.1).verdict == "refuted"
     )
+
+
+def test_single_precision_refutes_nothing():
+    def weights(x):
+        return special.softmax(x.astype("f4")).sum()
+
+    assert chance(weights, stats.norm(), bound=1, probability=0.01).verdict != "refuted"
+    mean = check(rv.expectation, lambda x: x.astype("f4").mean(), [0.1, 0.2, 0.7], equals=sp.Symbol("mean"))
+    assert mean.verdict != "refuted"
+
+
+def simpson(n):
+    grid = np.linspace(0, 1, 2 * n + 1)
+    return abs(integrate.simpson(np.exp(grid), x=grid) - (math.e - 1))
+
+
+def heron(n):
+    root = 1.0
+    for _ in range(n):
+        root = (root + 2 / root) / 2
+    return abs(root * root - 2)
+
+
+@pytest.mark.parametrize(
+    ("error", "power", "verdict"),
+    [(simpson, 4, "supported"), (simpson, 5, "refuted"), (heron, 1, "inconclusive")],
+)
+def test_a_rate_is_not_refuted_by_its_floor(error, power, verdict):
+    claim = rv.rate(order=sp.Symbol("n") ** -power, over={"n": [10, 30, 100]})(error)
+    assert rv.run(claim, store=None)[0].verdict == verdict
