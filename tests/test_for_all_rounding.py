@@ -186,6 +186,12 @@ UNCLEAR = {
         2 * h,
         {"a": st.floats(-1, 1), "h": st.floats(1e-11, 1e-10), "f": math.exp},
     ),
+    "a bound below the noise": (lambda p: 1 - (1 - p) ** 10, 5 * p, {"p": st.floats(1e-18, 1e-16)}),
+    "a unit that the function sees": (
+        lambda v, u: abs(float(v.astype("f4").sum()) - math.fsum(v)),
+        u,
+        {"v": vectors(9, 0.1, 1), "u": 1e-12},
+    ),
     "folded constants": (lambda: 0.1 + 0.2 - 0.3, 0, {}),
     "draws of its own": (lambda: np.linalg.norm((v := OWN.normal(size=99)) / 7 * 7 - v), 0, {}),
     "a millisecond in a timestamp": (lambda a: a + 0.001, a, {"a": st.floats(1.6e9, 1.7e9)}),
@@ -245,3 +251,13 @@ def test_measuring_leaves_the_process_as_it_was_even_if_the_function_raises():
     tiny = 1e-20
     before = state()
     assert verdict(particular, 0, {"a": 1e-30}) == "refuted" and state() == before
+
+
+def test_a_comparison_of_the_functions_own_refutes_and_says_if_it_hangs_on_rounding():
+    def notes(function):
+        [result] = rv.run(rv.for_all(instances=[rv.Instance("i", a=0.1)])(function), store=None)
+        assert result.verdict == "refuted"
+        return str(result.notes)
+
+    assert "rounds another way" in notes(lambda a: 3 * a <= 0.3)
+    assert "rounds another way" not in notes(lambda a: 4 * a <= 0.3)

@@ -158,3 +158,25 @@ def test_an_unasked_search_blames_a_replacement_only_where_the_original_holds(re
     stated |= {"assumptions": [n > 1]} if refuted else {}
     results = run(rv.expectation, lambda x, f: f(x), COIN, {"n": 4}, {"impl": {"f": replacement}}, **stated)
     assert {r.instance: r.verdict == "refuted" for r in results} == {"i": False, "search": refuted}
+
+
+@pytest.mark.parametrize(
+    "start", [np.array([4.0]), [4.0], {0: 4.0}, {0: np.array(4.0), "rng": np.random.default_rng(0)}]
+)
+@pytest.mark.parametrize("batched", [False, True])
+def test_a_parameter_that_is_changed_in_place_starts_afresh_on_each_trial(start, batched):
+    def one_step(w, rng, trials):
+        w[0] /= 2
+        return w[0] + rng.random(trials if batched else None)
+
+    stated = {"bound": 1.5, "probability": 0.3, "batched": batched}
+    [result] = run(rv.high_probability, one_step, None, {"w": start}, {"trials": 2000}, **stated)
+    assert (result.failures, start[0]) == (2000, 4)
+
+
+def test_every_law_is_not_proved_of_code_that_minds_a_few_orders():
+    def alternates(x):
+        return {"m": float(np.abs(np.diff(x)).sum() >= 8)}
+
+    every = rv.AnyWeights([0, 1]), {"n": 10, "delta": 0.001}
+    assert verdict(rv.high_probability, alternates, *every, quantity=m, bound=0.5) == "inconclusive"

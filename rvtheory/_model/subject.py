@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from rvtheory._base.errors import Hang, SubjectFailure, UsageError, describe
-from rvtheory._base.guard import call_with_timeout
+from rvtheory._base.guard import batch_of, call_with_timeout
 from rvtheory._base.loading import resolve
 from rvtheory._model import returns
 
@@ -164,13 +164,14 @@ class Subject:
         if self.batched or getattr(self.function, "batched", False) is True:
             return self(*arrays, **offered)
         lead, answers = np.shape(arrays[0])[: np.ndim(arrays[0]) - ndim], []
-        for index in np.ndindex(lead):
-            try:
-                answers.append(self(*(np.array(array[index]) for array in arrays), **offered))
-            except Exception as error:
-                if not (lead and is_refusal(error)):
-                    raise
-                answers.append(returns.DECLINED)
+        with batch_of(1):  # each call has the time of one
+            for index in np.ndindex(lead):
+                try:
+                    answers.append(self(*(np.array(array[index]) for array in arrays), **offered))
+                except Exception as error:
+                    if not (lead and is_refusal(error)):
+                        raise
+                    answers.append(returns.DECLINED)
         stacked = returns.stacked(answers, "", self._role)
         return stacked.reshape(lead + stacked.shape[1:])[()]
 

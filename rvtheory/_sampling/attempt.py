@@ -37,6 +37,7 @@ class Attempt:
     thorough: bool = True  # not while a failure that stands is only being simplified
     seen: dict[str, Any] = field(default_factory=dict)  # the numbers to report
     share: float = -math.inf  # of the bound, that was used
+    allowed: float = 0.0  # the bound, beside which what was forgiven must be small
     forgiven: float = 0.0  # the excess that was put down to rounding
     doubted: float = 0.0  # an excess that may be rounding, and may be real
 
@@ -51,6 +52,12 @@ class Attempt:
                     return self._judge()
             raise Outside
         return self._judge()
+
+    def passes_if_rounded_otherwise(self, failed: Failed) -> bool:
+        """Whether a comparison that the function made itself, and that `failed`, hung on rounding."""
+        own = self.case.claim.bound is None and failed.inputs is None and not failed.hung
+        call = Call(self.case, self.example, self.stream)
+        return own and bool(floats_in(call.arguments())) and Probe(call, None, 0).passes_with_jitter()
 
     def _judge(self) -> None:
         claim, call, start = self.case.claim, Call(self.case, self.example, self.stream), time.monotonic()
@@ -81,6 +88,7 @@ class Attempt:
             if case.may_decline:
                 raise Declined
             raise Failed(f"the {'quantity' if math.isnan(estimate) else 'bound'} came out as NaN")
+        self.allowed = allowed
         if 0 < allowed < math.inf:
             self.share = estimate / allowed
         if case.unspecified or estimate < allowed:
@@ -99,8 +107,12 @@ class Attempt:
         finding = Finding.REAL
         if rounded and math.isfinite(excess):
             finding = probe.weigh(excess, allowed, tolerance, bool(self.example) and self.thorough)
-            if finding in (Finding.ROUNDING, Finding.DOUBT):
-                self.forgiven, self.doubted = (excess, 0) if finding is Finding.ROUNDING else (0, excess)
+            if finding is Finding.DOUBT:
+                self.doubted = excess
+                return
+            if finding in (Finding.DECIMALS, Finding.ROUNDING):
+                self.forgiven = excess
+                self.allowed = math.inf if finding is Finding.DECIMALS else allowed
                 return
         digits = next((d for d in (9, 17) if f"{estimate:.{d}g}" != f"{allowed:.{d}g}"), 0)
         if not digits:

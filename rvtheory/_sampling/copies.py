@@ -1,7 +1,6 @@
 """A function may change its inputs in place. The next call must get them as they were."""
 
 import copy
-import pickle
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -54,27 +53,45 @@ def of_given(value: Any) -> Any:
 
     So is an empty container, which can only be meant as a cache or a record.
     """
-    return _with_data(copy.deepcopy, value)
-
-
-def fingerprint(value: Any) -> bytes:
-    """Bytes that change when the data in an instance's value do."""
-    return pickle.dumps(
-        _with_data(lambda data: data, value, lambda other: other if np.isscalar(other) else None)
-    )
-
-
-def on_copies(function: Callable[..., Any], given: Mapping[str, Any]) -> Callable[..., Any]:
-    return lambda **arguments: function(**arguments | of_given(dict(given)))
-
-
-def _with_data(
-    change: Callable[[Any], Any], value: Any, otherwise: Callable[[Any], Any] = lambda v: v
-) -> Any:
     if type(value) is dict and value:
-        return {key: _with_data(change, item, otherwise) for key, item in value.items()}
+        return {key: of_given(item) for key, item in value.items()}
     if type(value) in (list, tuple, set) and value:
-        return type(value)(_with_data(change, item, otherwise) for item in value)
-    is_array = isinstance(value, np.ndarray) and value.flags.writeable and value.dtype != object
-    is_frame = type(value).__module__.startswith("pandas") and hasattr(value, "iloc")
-    return change(value) if is_array or is_frame else otherwise(value)
+        return type(value)(map(of_given, value))
+    return copy.deepcopy(value) if _is_array(value) or _is_frame(value) else value
+
+
+class Copies:
+    """An instance's values for a run of trials. Those known to be changed are copied for each call."""
+
+    def __init__(self, given: Mapping[str, Any], each_time: set[str]) -> None:
+        self.given, self.each_time = given, {name: given[name] for name in each_time}
+        self.values = {name: value if name in each_time else of_given(value) for name, value in given.items()}
+
+    def around(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if not self.each_time:
+            return function
+        return lambda **arguments: function(**arguments | of_given(self.each_time))
+
+    def changed(self) -> set[str]:
+        return {name for name, value in self.values.items() if not _same(value, self.given[name])}
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Whether a copy by `of_given` is still as the original."""
+    if one is other or type(one) is not type(other):
+        return one is other
+    if type(one) is dict:
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if type(one) in (list, tuple):
+        return len(one) == len(other) and all(map(_same, one, other))
+    if _is_array(one):
+        return bool(one.shape == other.shape and one.tobytes() == other.tobytes())
+    return bool(one.equals(other)) if _is_frame(one) else type(one) is set and one == other
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.flags.writeable and value.dtype != object
+
+
+def _is_frame(value: Any) -> bool:
+    return type(value).__module__.startswith("pandas") and hasattr(value, "iloc")

@@ -18,8 +18,8 @@ from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, generator, joined
 from rvtheory._workers.bench import Bench
 
-# So many runs repeat a sample in another order; more where that is cheap.
-REPEATS, BATCHED_REPEATS = 64, 4096
+# At least so many runs repeat a sample in another order. Short samples get up to so many numbers in all.
+REPEATS, MOST_REPEATS, REPEATED_NUMBERS = 64, 4096, 30_000
 # Adding in another order changes a result by less than this share of the largest.
 ROUNDING = 1e-10
 
@@ -74,7 +74,7 @@ def _to_repeat(trial: Trial, rungs: int, counts: list[tuple[int, ...]]) -> tuple
     """
     mixed = np.flatnonzero(np.max(counts, axis=1) < max(trial.n, 2))
     choices = generator(trial.key, len(counts)).permutation(rungs * len(mixed))
-    wanted = np.clip(len(choices), REPEATS, BATCHED_REPEATS if trial.batched else REPEATS)
+    wanted = np.clip(max(len(choices) * trial.batched, REPEATED_NUMBERS // trial.n), REPEATS, MOST_REPEATS)
     rung_of, place = np.divmod(np.resize(choices, wanted), len(mixed))
     return rung_of, mixed[place]
 

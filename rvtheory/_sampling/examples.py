@@ -1,6 +1,7 @@
 """Checking a for-all claim: on its one input, or on those that Hypothesis draws."""
 
 import math
+import sys
 import warnings
 from contextlib import suppress
 from dataclasses import replace
@@ -15,12 +16,18 @@ from rvtheory._sampling import rounding
 from rvtheory._sampling.attempt import Attempt, Declined, Outside
 from rvtheory._sampling.fit import fit, unspecified_detail
 from rvtheory._sampling.passed import run_once
+from rvtheory._sampling.prepare import is_ours
 from rvtheory._workers import journal
 
 # Hypothesis gives up only after more rejections than this. If it stops with fewer, it has tried every input.
 FEWEST_TO_GIVE_UP = 400
 # Where it gave up, this share of the examples that were asked for must have met the assumptions.
 ENOUGH = 0.25
+# Some example's bound must be this many times what was forgiven, or rounding may hide any violation.
+CLEARANCE = 100
+IN_THE_LAST_DIGIT = (
+    "it holds if the arithmetic rounds another way; to allow for that, return the quantity and give bound="
+)
 
 
 def is_drawn(case: Case) -> bool:
@@ -35,7 +42,7 @@ class Examples:
         self.case, self.count = case, count if is_drawn(case) else 1
         self.drawn = {name: value for name, value in case.values.items() if is_strategy(value)}
         self.started = self.trials = self.declined = 0
-        self.forgiven = self.doubted = 0.0
+        self.forgiven = self.doubted = self.largest_bound = 0.0
         self.distinct: set[int] = set()  # of the valid examples, as Hypothesis repeats those of a thin domain
         self.tightest: Attempt | None = None
         self.failure: tuple[Failed, Attempt] | None = None
@@ -59,7 +66,7 @@ class Examples:
 
     def attempt(self, example: dict[str, Any], stream: int = 0) -> float:
         """Try one input, and return the share of the bound that it used."""
-        attempt, searching = Attempt(self.case, example, stream), self.failure is None
+        attempt = Attempt(self.case, example, stream, searching := self.failure is None)
         try:
             run_once(attempt, self.started)
         except Declined:
@@ -74,6 +81,7 @@ class Examples:
         if len(self.distinct) < ENOUGH * self.count:
             self.distinct.add(hash((repr(example), stream)))
         self.forgiven = max(self.forgiven, attempt.forgiven)
+        self.largest_bound = max(self.largest_bound, abs(attempt.allowed))
         self.doubted = max(self.doubted, attempt.doubted)
         if self.tightest is None or attempt.share > self.tightest.share:
             self.tightest = attempt
@@ -109,6 +117,8 @@ class Examples:
             result = case.refutation(
                 failed, method, attempt.seen | counted, self.trials, dict(attempt.example)
             )
+            if not is_ours(case) and attempt.passes_if_rounded_otherwise(failed):
+                result = replace(result, notes=(*result.notes, IN_THE_LAST_DIGIT))
             return (
                 replace(result, evidence={**result.evidence, "choices": self.choices})
                 if self.choices
@@ -130,8 +140,8 @@ class Examples:
     def _why_undecided(self) -> str | None:
         if self.unfinished:
             return self.unfinished
-        if self.doubted:
-            return rounding.doubt(self.doubted)
+        if self.doubted or sys.float_info.min < self.largest_bound < CLEARANCE * self.forgiven:
+            return rounding.doubt(self.doubted or self.forgiven)
         if self.declined > self.trials:
             return (
                 f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "

@@ -24,6 +24,7 @@ LIFTS = (2.0**-49, 2.0**-38, 2.0**-27)
 
 
 class Finding(Enum):
+    DECIMALS = auto()  # it comes only of reading floats as decimals
     ROUNDING = auto()
     DOUBT = auto()
     UNSTABLE = auto()  # it is rounding error, of a subject that should not make so much

@@ -12,6 +12,7 @@ import numpy as np
 
 from rvtheory._base import codec
 from rvtheory._base.errors import Failed, UsageError
+from rvtheory._sampling.copies import Copies
 from rvtheory._sampling.cutting import cut_for
 from rvtheory._sampling.global_generators import borrowed_globals, global_state, seed_globals
 from rvtheory._sampling.recall import recalling
@@ -90,9 +91,14 @@ def run(
 ) -> Piece:
     """Run a chunk from where it stands, up to trial `stop`. `alter` may replace its samples and generator."""
     outputs, error, careful = None, None, bool(trial.uses_globals)
-    called, cut, label = trial, chunk.cut, f"call {trial.key[1]} {chunk.index} "
+    own = Copies(trial.arguments, trial.changes)
+    called, cut, label = (
+        replace(trial, function=own.around(trial.function), arguments=own.values),
+        chunk.cut,
+        f"call {trial.key[1]} {chunk.index} ",
+    )
     if cut is not None and not cut.size:
-        called, cut = recalling(trial, label), None
+        called, cut = recalling(called, label), None
     with borrowed_globals():
         x, rng = samples(trial, chunk)
         careful |= _move(rng, chunk.position)
@@ -109,10 +115,12 @@ def run(
         done = chunk.done + len(next(iter(outputs.values()))) if outputs else chunk.done
         midway = careful and trial.batched and done % trial.batch and done < chunk.size
         position = (_globals(), *_position(rng)) if midway else _position(rng)
-    if called is not trial:
+    if cut is not chunk.cut:
         journal.current().forget(label)
-    if touched and not (isinstance(error, Failed) and error.hung):
-        trial.uses_globals.add(True)
+    changed = own.changed()
+    if (touched or changed) and not (isinstance(error, Failed) and error.hung):
+        trial.uses_globals.update([True] * touched)
+        trial.changes.update(changed)
         return run(trial, chunk, deadline, stop, alter)
     if outputs is None:
         return Piece(chunk.index, chunk.done, chunk.position, error=error)

@@ -20,7 +20,7 @@ from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling.call import Call, Outside
 from rvtheory._sampling.copies import Data, of_drawn
 from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
-from rvtheory._sampling.last_digits import Pattern, jittered, rounded_again
+from rvtheory._sampling.last_digits import PATTERNS, Pattern, jittered, rounded_again
 from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.rounding import ORDINARY, SMALL_BOUND
 from rvtheory._sampling.stability import is_unstable
@@ -50,9 +50,20 @@ class Probe:
         if counted and excess > ORDINARY * abs(allowed):
             return Finding.REAL
         if not whole and self._holds_in_binary():
-            return Finding.ROUNDING
+            return Finding.DECIMALS
         inputs = [v.values if isinstance(v, Data) else v for v in self.call.arguments().values()]
         return Excess(excess, allowed, inputs, self._again, self._has_unstable_subject).find(thorough)
+
+    def passes_with_jitter(self) -> bool:
+        """For a claim with no bound: whether it fails as it is, but not in every direction of rounding."""
+
+        def passes(function: Callable[..., Any]) -> bool:
+            with suppress(Exception, Hang):
+                return not returns.verdict_of(self._make(self.call.arguments(), function, _rounded_again))[0]
+            return False
+
+        function = self.call.case.claim.function
+        return any(passes(jittered(function, pattern)) for pattern in PATTERNS[:4]) and not passes(function)
 
     def _bound_states_the_error(self) -> bool:
         """Whether it is a small number, or holds a tiny one that the function never sees, such as 2⁻⁵³."""

@@ -102,6 +102,8 @@ class Trial:
     log_ratio: Callable[[Any], Any] | None = None  # of each sample, where `law` is a proposal
     # Not empty once the function is known to use a global generator. That saves time and changes no result.
     uses_globals: set[bool] = field(default_factory=set)
+    # The same, for the names of the arguments that it changes in place.
+    changes: set[str] = field(default_factory=set)
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         if names.SAMPLE not in self.asks:
