@@ -165,6 +165,11 @@ FALSE = {
         p / 10,
         {"a": st.floats(0, 12), "f": lambda a: 1 - special.ndtr(a)},
     ),
+    "a tolerance of 0": (
+        lambda v: {"value": abs(float(v.astype("f4").sum()) - v.sum()), "u": 1e-12, "tolerance": 0},
+        u,
+        {"v": vectors(9, 0.1, 1)},
+    ),
     "a stated accuracy": (
         lambda v: abs(one_pass_variance(v) - v.var()),
         1e-6,

@@ -106,7 +106,7 @@ class Attempt:
             excess = excess if excess > 0 or abs(formula.as_float(share) - 1) <= ORDINARY else math.inf
         finding = Finding.REAL
         if rounded and math.isfinite(excess):
-            finding = probe.weigh(excess, allowed, tolerance, bool(self.example) and self.thorough)
+            finding = probe.weigh(excess, allowed, bool(self.example) and self.thorough)
             if finding is Finding.DOUBT:
                 self.doubted = excess
                 return

@@ -2,13 +2,11 @@
 
 import time
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rvtheory._base.errors import Failed, UsageError
-from rvtheory._sampling.copies import Copies
 from rvtheory._sampling.global_generators import borrowed_globals, global_state, seed_globals
 from rvtheory._sampling.trials import LARGEST_CHUNK, Cut, Outputs, Trial, chunks, generator, joined
 from rvtheory._workers import journal
@@ -59,9 +57,8 @@ class _Calls:
     """The first chunk's trials, one call after another."""
 
     def __init__(self, trial: Trial) -> None:
-        function = Copies(trial.arguments, set(trial.arguments)).around(trial.function)
         self.trial, self.size, self.done = (
-            replace(trial, function=function),
+            trial.on_copies(),
             next(chunks(LARGEST_CHUNK, trial.cost)),
             0,
         )

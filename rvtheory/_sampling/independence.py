@@ -80,7 +80,7 @@ def _is_long(value: float) -> bool:
 def _returns_a_long_number(trial: Trial) -> bool:
     """A task: whether those digits come from the function, and not from the formula for the quantity."""
     with borrowed_globals():
-        outputs = trial.call(None, range(1), generator(trial.key, 0), global_seed=(*trial.key, 0))
+        outputs = trial.on_copies().call(None, range(1), generator(trial.key, 0), global_seed=(*trial.key, 0))
     return any(_is_long(value) for column in outputs.values() for value in column.ravel().tolist())
 
 
@@ -132,7 +132,7 @@ def _shares_a_draw(trial: Trial) -> bool:
         for index in range(1, 1 + PROBES * (size == 32)):
             rng = generator(key, index)
             copies = None if x is None else np.repeat(x, size, axis=0)
-            outputs = trial.call(copies, range(size), rng, global_seed=(*key, index))
+            outputs = trial.on_copies().call(copies, range(size), rng, global_seed=(*key, index))
             table = np.column_stack([column.reshape(size, -1) for column in outputs.values()])
             if not np.allclose(table, table[0], 1e-9, 0) or rng.random() == generator(key, index).random():
                 return False

@@ -38,15 +38,16 @@ class Probe:
     seconds: float  # that the call took
     hung: bool = False  # a repeat of it did, so no more are made
 
-    def weigh(self, excess: float, allowed: float, tolerance: Any, thorough: bool) -> Finding:
+    def weigh(self, excess: float, allowed: float, thorough: bool) -> Finding:
         whole = allowed % 1 == 0 and excess % 1 == 0 and abs(allowed) < 2**53  # as doubles, these are exact
         if excess <= LAST_DIGIT * abs(allowed) and not whole:
             return Finding.ROUNDING
-        if (tolerance and excess > OF_THE_BOUND * abs(allowed)) or (
+        returned = returns.of_one(self.answer)
+        if (names.TOLERANCE in returned and excess > OF_THE_BOUND * abs(allowed)) or (
             excess > NEAR_THE_BOUND * abs(allowed) and self._bound_states_the_error()
         ):
             return Finding.REAL
-        counted = all(isinstance(value, Integral) for value in returns.of_one(self.answer).values())
+        counted = all(isinstance(value, Integral) for value in returned.values())
         if counted and excess > ORDINARY * abs(allowed):
             return Finding.REAL
         if not whole and self._holds_in_binary():

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from rvtheory._base import guard
 from rvtheory._base.errors import Failed, Hang, Stopped, SubjectFailure, UsageError, describe
 from rvtheory._model import names, returns
 from rvtheory._model.subject import is_hypothesis_signal, is_refusal
+from rvtheory._sampling.copies import Copies
 from rvtheory._sampling.global_generators import seed_globals
 
 Outputs = dict[str, NDArray[np.float64]]
@@ -104,6 +105,10 @@ class Trial:
     uses_globals: set[bool] = field(default_factory=set)
     # The same, for the names of the arguments that it changes in place.
     changes: set[str] = field(default_factory=set)
+
+    def on_copies(self) -> "Trial":
+        """The trial, with a copy of its arguments' data for each call."""
+        return replace(self, function=Copies(self.arguments, set(self.arguments)).around(self.function))
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         if names.SAMPLE not in self.asks:
