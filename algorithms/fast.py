@@ -19,7 +19,7 @@ from rvtheory.algorithms.losses import SQUARE, Loss
 try:
     import numba
 except ImportError as error:
-    raise ImportError("the numba backend needs the `fast` extra: pip install 'rvtheory[fast]'") from error
+    raise ImportError("the numba backend needs numba, which is in the extra rvtheory[fast]") from error
 
 __all__ = ["catoni", "rv_sgd"]
 

@@ -239,7 +239,7 @@ def test_a_crowded_figure_is_embedded_as_pixels():
 def test_without_matplotlib_the_page_names_the_extra(refuted, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     root = read(refuted)
-    assert "plot extra" in text(root) and root.find(".//img") is None and root.find(".//math") is not None
+    assert "rvtheory[plot]" in text(root) and root.find(".//img") is None and root.find(".//math") is not None
 
 
 def test_loaded_interrupted_replayed_and_empty_runs(refuted, tmp_path):

@@ -80,7 +80,7 @@ def invariance(case: Any, compare: Callable[..., Data], learner: rv.Subject) -> 
     The two values may differ by `allowed`, which is rounding: (1e-12 + 1e-14 s √cond P)(Δ + max y²), where s
     is the ratio of extreme singular values of the data, its subsamples and the domain's rows.
     """
-    return compare(case, learner)
+    return compare(case, learner) | {"tolerance": 0}  # so no more rounding is forgiven
 
 
 @rv.for_all(

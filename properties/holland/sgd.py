@@ -68,6 +68,8 @@ def _additive(name: str, *, average: bool, **own: Any) -> rv.Instance:
     def derive(n: int, step: float, curvature: float) -> dict[str, Any]:
         if not 0 < step * curvature <= 1 or step < 0:
             raise ValueError(f"need step > 0 and 0 < step * curvature <= 1, not {step} and {curvature}")
+        if n > 10**8:
+            raise ValueError(f"the closed form would hold {n:.3g} numbers, and the limit is 1e+08; lower n")
         root = math.sqrt(curvature)
         # Gradient noise of mean 0 and variance 1, skewed so that no error of sign can cancel.
         law = rv.Finite([[root, -0.5 / root], [root, 2 / root]], [0.8, 0.2])

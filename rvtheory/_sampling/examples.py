@@ -16,7 +16,7 @@ from rvtheory._sampling import rounding
 from rvtheory._sampling.attempt import Attempt, Declined, Outside
 from rvtheory._sampling.fit import fit, unspecified_detail
 from rvtheory._sampling.passed import run_once
-from rvtheory._sampling.prepare import is_ours
+from rvtheory._sampling.prepare import is_our_function
 from rvtheory._workers import journal
 
 # Hypothesis gives up only after more rejections than this. If it stops with fewer, it has tried every input.
@@ -117,7 +117,7 @@ class Examples:
             result = case.refutation(
                 failed, method, attempt.seen | counted, self.trials, dict(attempt.example)
             )
-            if not is_ours(case) and attempt.passes_if_rounded_otherwise(failed):
+            if not is_our_function(case.claim.function) and attempt.passes_if_rounded_otherwise(failed):
                 result = replace(result, notes=(*result.notes, IN_THE_LAST_DIGIT))
             return (
                 replace(result, evidence={**result.evidence, "choices": self.choices})

@@ -48,7 +48,7 @@ def _certify(problem: Problem, w: np.ndarray, kept: np.ndarray, who: str) -> Non
     scale = (np.abs(slopes).sum() + np.abs(problem.y).max()) * np.abs(problem.x).max()
     assert _gap(-slopes @ x, normals) <= ACCURACY * scale, f"{who} is not a minimiser"
     # Among minimisers the predictions are fixed, so the data's rows may push either way.
-    span = np.linalg.svd(x, full_matrices=False)[2][: np.linalg.matrix_rank(x)]
+    span = np.linalg.svd(x, full_matrices=False)[2][: np.linalg.matrix_rank(x) if x.size else 0]
     normals = normals - normals @ span.T @ span
     pushing = (
         normals[np.linalg.norm(normals, axis=1) > ACCURACY] if isinstance(domain, glm.Polytope) else x[:0]

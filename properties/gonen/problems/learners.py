@@ -1,7 +1,6 @@
 """The role `learner`: a function of (x, y), or an estimator with `fit` and `predict`."""
 
 import copy
-from collections import deque
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any
@@ -176,16 +175,6 @@ def both_problems(case: Data, learner: rv.Subject, loss: str | None) -> tuple[Pr
     return before, before.preconditioned(dense(before.x.shape[1], case["condition"], case["seed"]))
 
 
-_latest: deque[rv.Subject] = deque(maxlen=1)
-
-
-def _unwatched(learner: rv.Subject) -> rv.Subject:
-    """To measure rounding, the checker repeats a call with the learner in a new wrapper each time."""
-    if not (_latest and getattr(learner.function, "__wrapped__", None) is _latest[0].function):
-        _latest.append(learner)
-    return _latest[0]
-
-
 @lru_cache(maxsize=8)
 def _accuracy_needed(learner: rv.Subject, loss: str | None) -> float:
     """The least that the fixed cases allow."""
@@ -203,7 +192,7 @@ def on_regular(case: Data, learner: rv.Subject, *, loss: str | None, accuracy: f
     accuracy = accuracy or own_accuracy(learner, problems[0])
     values = compare(learner, *problems, accuracy)
     if _share(values) > 1:
-        usual = _accuracy_needed(_unwatched(learner), loss)
+        usual = _accuracy_needed(learner, loss)
         enough = 10 ** np.ceil(np.log10(max(_share(values) * accuracy, 10 * usual)))
         if usual < LOOSEST and enough < 1:
             raise rv.Violation(

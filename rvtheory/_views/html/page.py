@@ -13,7 +13,7 @@ from rvtheory._views.html.style import PAGE, SHARED
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 INCOMPLETE = "The run was cut short. Checks that it did not finish are inconclusive or missing."
-NO_FIGURES = "This page has no figures. They need matplotlib, which is in rvtheory's plot extra."
+NO_FIGURES = "This page has no figures. They need matplotlib, which is in the extra rvtheory[plot]."
 NO_CLAIMS = "These results came without their claims, so statements and proof trees are not shown."
 GLOSSARY = {
     "proved": "An exact argument covers the whole stated domain.",
