@@ -87,14 +87,13 @@ class Subject:
 
     def __call__(self, *args: Any, **offered: Any) -> Any:
         """Call it with the keywords that it takes. An exception, an exit or NaN refutes the claim."""
-        inputs, passed = {"arguments": [*args]}, offered
-        if offered:
-            if not self._takes_any:
-                passed = {key: value for key, value in offered.items() if key in self._keywords}
+        inputs, function = {"arguments": [*args]}, self._forgiving if self._from_integers else self.function
+        if not offered:
+            call = partial(function, *args)
+        else:
+            passed = {key: v for key, v in offered.items() if self._takes_any or key in self._keywords}
             inputs |= {key: value for key, value in passed.items() if key != "rng"}
-        call = partial(
-            self._forgiving if self._takes_any or self._from_integers else self.function, *args, **passed
-        )
+            call = partial(self._forgiving if self._takes_any else function, *args, **passed)
         try:
             answer = call_with_timeout(call, self._timeout, self._role, inputs)
         except BaseException as error:
