@@ -160,6 +160,16 @@ FALSE = {
         4 * u,
         {"a": st.floats(1e-12, 1), "f": lambda a: math.exp(a) - 1},
     ),
+    "a subject that is a few hundred units off": (
+        lambda a, f: {"value": abs(f(a) - math.expm1(a)), "u": math.ulp(math.expm1(a))},
+        4 * u,
+        {"a": st.floats(1e-3, 2e-3), "f": lambda a: math.exp(a) - 1},
+    ),
+    "a loose accuracy": (
+        lambda v: abs(one_pass_variance(v) - v.var()),
+        0.05,
+        {"v": vectors(4, 1e8, 1e8 + 1)},
+    ),
     "a tail by subtraction": (
         lambda a, f: {"value": abs(f(a) - special.ndtr(-a)), "p": special.ndtr(-a)},
         p / 10,
@@ -196,6 +206,16 @@ UNCLEAR = {
         lambda v, u: abs(float(v.astype("f4").sum()) - math.fsum(v)),
         u,
         {"v": vectors(9, 0.1, 1), "u": 1e-12},
+    ),
+    "a bias below the noise": (
+        lambda v: v.var(ddof=1) - one_pass_variance(v),
+        0,
+        {"v": vectors(5, 1e8, 1e8 + 1)},
+    ),
+    "a count beside a quotient": (
+        lambda a, n: abs((math.sin(a + 1e-14) - math.sin(a)) / 1e-14 - 1.01 * math.cos(a)),
+        0,
+        {"a": st.floats(0.5, 1), "n": 10_000},
     ),
     "folded constants": (lambda: 0.1 + 0.2 - 0.3, 0, {}),
     "draws of its own": (lambda: np.linalg.norm((v := OWN.normal(size=99)) / 7 * 7 - v), 0, {}),

@@ -180,3 +180,8 @@ def test_every_law_is_not_proved_of_code_that_minds_a_few_orders():
 
     every = rv.AnyWeights([0, 1]), {"n": 10, "delta": 0.001}
     assert verdict(rv.high_probability, alternates, *every, quantity=m, bound=0.5) == "inconclusive"
+
+
+def test_a_refutation_points_at_a_float_that_stands_for_a_fraction():
+    [result] = run(rv.symbolic, lambda: (m**3) ** (1 / 3) <= m, assumptions=[m > 0])
+    assert result.verdict == "refuted" and "sympy.Rational(1, 3)" in result.notes[0]

@@ -19,6 +19,7 @@ from rvtheory._certificates.points import at, needs, require_defined, to_float
 from rvtheory._certificates.terms import Fact, Term, Undecided, subterms
 from rvtheory._certificates.text import show
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
+from rvtheory._kinds.remarks import noted
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
@@ -117,8 +118,23 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
                 proof = Proof("unknown", ONE_INDEX.format(min(loose)))
             elif taken := _already_given(case, proof.counterexample or {}):
                 proof = Proof("unknown", NOT_FREE.format(min(taken)))
-            return _reported(case, proof, defined)
+            return noted(
+                _reported(case, proof, defined), _on_floats(case, written) * (proof.status == "refuted")
+            )
     return _reported(case, Proof("unknown", reason), {})
+
+
+def _on_floats(case: Case, relation: Any) -> list[str]:
+    """A note on floats that look like fractions, such as 1/3. Their last digit may be all that is false."""
+    parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
+    floats = sorted({float(number) for part in parts for number in part.atoms(sp.Float)})
+    near = {number: Fraction(number).limit_denominator(1000) for number in floats if len(repr(number)) > 15}
+    return [
+        f"{number!r} is read as that decimal; for {fraction}, write sympy.Rational({fraction.numerator}, "
+        f"{fraction.denominator})"
+        for number, fraction in near.items()
+        if abs(number - fraction) < 1e-15 * abs(number)
+    ]
 
 
 def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:

@@ -37,8 +37,9 @@ class Attempt:
     thorough: bool = True  # not while a failure that stands is only being simplified
     seen: dict[str, Any] = field(default_factory=dict)  # the numbers to report
     share: float = -math.inf  # of the bound, that was used
-    allowed: float = 0.0  # the bound, beside which what was forgiven must be small
+    allowed: float = 0.0  # the bound, with any tolerance
     forgiven: float = 0.0  # the excess that was put down to rounding
+    noise: float = 0.0  # the same, if it is the function's own and so may hide a violation
     doubted: float = 0.0  # an excess that may be rounding, and may be real
 
     def run(self) -> None:
@@ -112,12 +113,13 @@ class Attempt:
                 return
             if finding in (Finding.DECIMALS, Finding.ROUNDING):
                 self.forgiven = excess
-                self.allowed = math.inf if finding is Finding.DECIMALS else allowed
+                self.noise = excess if finding is Finding.ROUNDING else 0
                 return
         digits = next((d for d in (9, 17) if f"{estimate:.{d}g}" != f"{allowed:.{d}g}"), 0)
         if not digits:
             raise Failed(f"{case.claim.quantity} is above the bound, though both round to {allowed:.9g}")
         why = "; a subject is numerically unstable here" if finding is Finding.UNSTABLE else ""
+        why += "; if that is an overflow or an underflow, narrow the inputs" if estimate == math.inf else ""
         raise Failed(
             f"{case.claim.quantity} is {estimate:.{digits}g}, above the bound {allowed:.{digits}g}{why}"
         )

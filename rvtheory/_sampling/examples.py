@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rvtheory._base.errors import Failed
 from rvtheory._model import names
 from rvtheory._model.case import Case, is_strategy
@@ -15,6 +17,7 @@ from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling import rounding
 from rvtheory._sampling.attempt import Attempt, Declined, Outside
 from rvtheory._sampling.fit import fit, unspecified_detail
+from rvtheory._sampling.last_digits import floats_in
 from rvtheory._sampling.passed import run_once
 from rvtheory._sampling.prepare import is_our_function
 from rvtheory._workers import journal
@@ -42,7 +45,8 @@ class Examples:
         self.case, self.count = case, count if is_drawn(case) else 1
         self.drawn = {name: value for name, value in case.values.items() if is_strategy(value)}
         self.started = self.trials = self.declined = 0
-        self.forgiven = self.doubted = self.largest_bound = 0.0
+        self.forgiven = self.noise = self.doubted = self.largest_bound = 0.0
+        self.ends: dict[str, tuple[float, float]] = {}  # the least and the greatest float in each input
         self.distinct: set[int] = set()  # of the valid examples, as Hypothesis repeats those of a thin domain
         self.tightest: Attempt | None = None
         self.failure: tuple[Failed, Attempt] | None = None
@@ -81,11 +85,27 @@ class Examples:
         if len(self.distinct) < ENOUGH * self.count:
             self.distinct.add(hash((repr(example), stream)))
         self.forgiven = max(self.forgiven, attempt.forgiven)
+        self.noise = max(self.noise, attempt.noise)
         self.largest_bound = max(self.largest_bound, abs(attempt.allowed))
+        if self.case.claim.bound is not None:
+            self._widen(example)
         self.doubted = max(self.doubted, attempt.doubted)
         if self.tightest is None or attempt.share > self.tightest.share:
             self.tightest = attempt
         return attempt.share
+
+    def _widen(self, example: dict[str, Any]) -> None:
+        for name, value in example.items():
+            for part in filter(np.size, floats_in(value)):
+                low, high = self.ends.get(name, (math.inf, -math.inf))
+                self.ends[name] = min(low, float(np.min(part))), max(high, float(np.max(part)))
+
+    def _is_lost_in_rounding(self) -> bool:
+        """Whether what was forgiven is as large as any bound, or as the spread of data far from 0."""
+        low, high = max(self.ends.values(), key=lambda ends: max(map(abs, ends)), default=(0, 0))
+        spread = high - low if high - low < abs(high) / CLEARANCE else 0
+        scales = self.largest_bound, max(spread, spread * spread)
+        return any(sys.float_info.min < scale < CLEARANCE * self.noise for scale in scales)
 
     def _attempt_each_stream(self) -> bool:
         """With no strategy there is nothing to steer or shrink. False if the function needs Hypothesis."""
@@ -140,8 +160,8 @@ class Examples:
     def _why_undecided(self) -> str | None:
         if self.unfinished:
             return self.unfinished
-        if self.doubted or sys.float_info.min < self.largest_bound < CLEARANCE * self.forgiven:
-            return rounding.doubt(self.doubted or self.forgiven)
+        if self.doubted or self._is_lost_in_rounding():
+            return rounding.doubt(self.doubted or self.noise)
         if self.declined > self.trials:
             return (
                 f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "

@@ -44,7 +44,7 @@ class Excess:
     bound: float
     inputs: Any
     run: Callable[[Callable[[Any], Any], Pattern | None], Run | None]
-    has_unstable_subject: Callable[[], bool]
+    has_unstable_subject: Callable[[bool], bool]  # given whether to be strict
     moved_gaps: dict[float, float] = field(default_factory=dict)  # the gap at each step, rounded as usual
     nearby: list[float] = field(default_factory=list)  # the gap on every run within the last digit
     noise: float = 0.0  # the most that the direction of rounding has moved the gap
@@ -54,7 +54,8 @@ class Excess:
         # What ordinary arithmetic may lose. With powers it is more, and whole numbers may have gone in too.
         self.ordinary = ORDINARY * max(self.size, 1) + OF_THE_BOUND * abs(self.bound)
         self.in_the_inputs = SAFETY * last_digit(self.inputs) * self.size
-        self.of_powers = ORDINARY * math.prod([max(size_of(self.inputs), 1)] * 4)
+        of_whole_numbers = min(ORDINARY * size_of(self.inputs), FAINT)
+        self.of_powers = max(ORDINARY * math.prod([max(self.size, 1)] * 4), of_whole_numbers)
         self.faint = self.amount <= max(
             self.ordinary, FAINT * max(self.size, 1e-3, abs(self.bound)), SAFETY * self.in_the_inputs
         )
@@ -70,11 +71,9 @@ class Excess:
         explained = False
         for _ in self._explanations(first, thorough or self.faint):
             # A little is forgiven a subject too, unless it misses a bound other than 0 twice over.
-            little = (
-                self.amount <= max(self.ordinary, SAFETY**2 * self.in_the_inputs)
-                and not 0 < abs(self.bound) < self.amount
-            )
-            if not (little or explained) and self.has_unstable_subject():
+            twice_over = 0 < abs(self.bound) < self.amount
+            little = self.amount <= max(self.ordinary, SAFETY**2 * self.in_the_inputs) and not twice_over
+            if not (little or explained) and self.has_unstable_subject(twice_over):
                 return Finding.UNSTABLE
             explained = True
             if self.faint or (self.amount <= self.of_powers and self._is_noise()):

@@ -22,7 +22,7 @@ from rvtheory._sampling.copies import Data, of_drawn
 from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
 from rvtheory._sampling.last_digits import PATTERNS, Pattern, jittered, rounded_again
 from rvtheory._sampling.pieces import tapped
-from rvtheory._sampling.rounding import ORDINARY, SMALL_BOUND
+from rvtheory._sampling.rounding import ORDINARY, states_the_error
 from rvtheory._sampling.stability import is_unstable
 
 # A bound that holds a number no larger than this states the error that is allowed.
@@ -71,7 +71,7 @@ class Probe:
         case = self.call.case
         bound = formula.expand(case.claim.bound, case.claim.where)
         if bound.is_Number:
-            return bool(0 < abs(bound) <= SMALL_BOUND)
+            return states_the_error(formula.as_float(bound))
         unseen = formula.names(bound) - keywords(case.claim.function).keys() - self.call.example.keys()
         numbers = [*bound.atoms(sp.Number), *map(case.values.get, unseen)]
         return any(0 < abs(formula.as_float(number)) <= TINY for number in filter(formula.is_number, numbers))
@@ -91,11 +91,11 @@ class Probe:
         limit = formula.as_float(sides.bound)
         return formula.as_float(sides.quantity) <= limit + LAST_DIGIT * abs(limit)
 
-    def _has_unstable_subject(self) -> bool:
+    def _has_unstable_subject(self, strict: bool) -> bool:
         calls: list[Any] = []
         with suppress(Failed, UsageError, Outside, Hang):
             self._make(self.call.arguments(), self.call.case.claim.function, partial(_recorded, calls))
-            return any(self._timed(partial(is_unstable, *call), CALLS_TO_JUDGE) for call in calls)
+            return any(self._timed(partial(is_unstable, *call, strict), CALLS_TO_JUDGE) for call in calls)
         return False
 
     def _again(self, change: Callable[[Any], Any], pattern: Pattern | None) -> Run | None:

@@ -31,7 +31,7 @@ def why_only_remains(case: Case, bench: Bench, trial: Trial) -> str | None:
     def settled(tally: Tally) -> bool:
         return bool(tally["gap"] or case.subjects or len(tally["failures"]) >= FEWEST)
 
-    if (bound := fixed_bound(case)) != 0 and (case.subjects or 0 < abs(bound or 0) <= rounding.SMALL_BOUND):
+    if (bound := fixed_bound(case)) != 0 and (case.subjects or rounding.states_the_error(bound or 0)):
         return None
     tally = accumulate(case, bench, trial, TRIALS, {"gap": 0.0, "failures": []}, add, settled, "remains")
     gaps = np.array(tally["failures"])

@@ -33,8 +33,6 @@ ORDINARY = 1e-12
 FAINT = 1e-6
 # A subtraction of ordinary numbers leaves nothing smaller than this, unless it leaves 0.
 FAINTEST = 1e-19
-# A bound that is a number other than 0, and no larger than this, states the error that is allowed.
-SMALL_BOUND = 0.01
 # The allowance is this many times the measured spread.
 SAFETY = 4
 # Each round moves the inputs up and then down, by this many times `relative_error`.
@@ -55,6 +53,11 @@ def reach(size: Any, level: Any) -> Any:
     return np.maximum(CLOSE * size, FAINT * np.maximum(np.minimum(size, 100), np.abs(level)))
 
 
+def states_the_error(bound: float) -> bool:
+    """Whether a number is one that people write as the error that is allowed: 1e-6 or 0.05, but not 1/24."""
+    return 0 < abs(bound) <= 0.01 or abs(bound) in {hundredths / 100 for hundredths in range(1, 11)}
+
+
 def note(gap: float) -> str:
     return f"this verdict counts a difference of {gap:.2g} as rounding error"
 
@@ -62,7 +65,7 @@ def note(gap: float) -> str:
 def doubt(gap: float) -> str:
     return (
         f"it hangs on a difference of {gap:.2g}, which may be rounding error or real; put the error that "
-        "is allowed in the bound, or centre and scale the numbers"
+        "is allowed in the bound, list the code under test in subjects=, or centre and scale the numbers"
     )
 
 

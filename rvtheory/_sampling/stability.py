@@ -9,13 +9,15 @@ import numpy as np
 from rvtheory._sampling.copies import of_drawn
 from rvtheory._sampling.last_digits import PATTERNS, jittered, last_digit, numbers_in, size_of, with_floats
 
-# A stable answer is right to so many units of its last digit, or to the second share if that is less.
-UNITS, COARSEST = 2**22, 1e-3
+# A stable answer is right to so many units of its last digit, or to the last share if that is less.
+UNITS, STRICT_UNITS, COARSEST = 2**22, 2**6, 1e-3
 # Or else it is right for inputs that are close: moving them by so many units changes it far more.
 MOVE, FAR_MORE = 4096, 30
 
 
-def is_unstable(function: Callable[..., Any], arguments: tuple[Any, ...], named: dict[str, Any]) -> bool:
+def is_unstable(
+    function: Callable[..., Any], arguments: tuple[Any, ...], named: dict[str, Any], strict: bool
+) -> bool:
     """A subject that fails on a call which it was never given, or answers at random, is not judged."""
     rng = np.random.default_rng(0)
 
@@ -31,7 +33,9 @@ def is_unstable(function: Callable[..., Any], arguments: tuple[Any, ...], named:
         answer = of_drawn(on(function))
         unit = last_digit([arguments, named, answer])
         noise = max(_distance(answer, on(jittered(function, pattern))) for pattern in PATTERNS)
-        if noise > min(UNITS * unit, COARSEST) * size_of(answer) and not _distance(answer, on(function)):
+        if noise > min((STRICT_UNITS if strict else UNITS) * unit, COARSEST) * size_of(
+            answer
+        ) and not _distance(answer, on(function)):
             return FAR_MORE * noise > max(_distance(answer, on(function, move)) for _ in range(3))
     return False
 
