@@ -83,7 +83,13 @@ def select(booster: rv.Subject, train: Any, holdout: Any, *, rng: Any, **options
         raise rv.UsageError(
             f"boost returned a {type(answer).__name__}; return algorithms.Selection({', '.join(PARTS)})"
         )
-    return Selection(*(np.asarray(getattr(answer, part)) for part in PARTS))
+    chosen = Selection(*(np.asarray(getattr(answer, part)) for part in PARTS))
+    if np.shape(chosen.scores) != np.shape(chosen.candidates)[:-1]:
+        raise rv.UsageError(
+            f"boost returned scores of shape {np.shape(chosen.scores)} for candidates of shape "
+            f"{np.shape(chosen.candidates)}; give losses() the k candidates stacked, for one score each"
+        )
+    return chosen
 
 
 def output(

@@ -1,6 +1,5 @@
 """A function's outputs on every sample of some atoms, and a look at whether order or chance changes them."""
 
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -15,13 +14,14 @@ from rvtheory._model.laws import Finite
 from rvtheory._model.subject import keywords
 from rvtheory._sampling.pieces import Chunk, whole
 from rvtheory._sampling.prepare import trial_of
-from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, generator, joined
+from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, evaluating, generator, joined
 from rvtheory._workers.bench import Bench
 
 # At least so many runs repeat a sample in another order. Short samples get up to so many numbers in all.
 REPEATS, MOST_REPEATS, REPEATED_NUMBERS = 64, 4096, 30_000
 # Adding in another order changes a result by less than this share of the largest.
 ROUNDING = 1e-10
+SORTED, MIXED = "sorted", "mixed"
 
 
 class HypothesisBroken(Exception):
@@ -49,22 +49,32 @@ def tabulate(case: Case, bench: Bench, counts: list[tuple[int, ...]]) -> Outputs
     ladder = case.values[names.LAW].ladder
     rungs = [None] if ladder is None else ladder.tolist()
     trials = [trial_at(case, rung) for rung in rungs]
-    size = max(1, min(CHUNK_NUMBERS // trials[0].n, 4096 if trials[0].batched else 128))
-    pieces = [np.array(counts[start : start + size]) for start in range(0, len(counts), size)]
     rung_of, sample_of = _to_repeat(trials[0], len(rungs), counts)
+    total, done, table = len(rungs) * len(counts) + len(rung_of), 0, np.array(counts)
+    # Unbatched code goes in short tasks, so that its pace is soon known.
+    size = max(1, min(CHUNK_NUMBERS // trials[0].n, 4096 if trials[0].batched else min(total // 200, 128)))
+    parcel = bench.parcel(trials, case.title)
 
-    def jobs() -> Iterator[tuple[Any, ...]]:
-        for rung in range(len(rungs)):
-            for index, piece in enumerate(pieces):
-                yield rung, index, piece, sample_of[(rung_of == rung) & (sample_of // size == index)] % size
+    def on(rung: int, samples: Any, how: str) -> Outputs:
+        nonlocal done
+        starts, parts = range(0, len(samples), size), []
+        jobs = ((rung, index, table[samples[i : i + size]], how) for index, i in enumerate(starts))
+        with closing(bench.map(_evaluate, parcel, jobs)) as answers:
+            for answer in answers:
+                parts.append(answer)
+                done += len(next(iter(answer.values())))
+                bench.progress(case.title, min(done, total), total)
+        with evaluating(case.title):
+            return joined(parts)
 
-    with closing(bench.map(_evaluate, bench.parcel(trials, case.title), jobs())) as answers:
-        parts, done = [], 0
-        for answer in answers:
-            parts.append(answer)
-            done += len(next(iter(answer.values())))
-            bench.progress(case.title, done, len(rungs) * len(counts))
-    return {name: v.reshape(len(rungs), len(counts), *v.shape[1:]) for name, v in joined(parts).items()}
+    each = []
+    for rung in range(len(rungs)):
+        each.append(outputs := on(rung, np.arange(len(counts)), SORTED))
+        repeated = sample_of[rung_of == rung]
+        if len(repeated) and not _agree(outputs, repeated, on(rung, repeated, MIXED)):
+            steady = _agree(outputs, repeated, on(rung, repeated, "again"))
+            raise HypothesisBroken("minds the order of its sample" if steady else "is not deterministic")
+    return {name: v.reshape(len(rungs), len(counts), *v.shape[1:]) for name, v in joined(each).items()}
 
 
 def _to_repeat(trial: Trial, rungs: int, counts: list[tuple[int, ...]]) -> tuple[Any, Any]:
@@ -79,22 +89,14 @@ def _to_repeat(trial: Trial, rungs: int, counts: list[tuple[int, ...]]) -> tuple
     return rung_of, mixed[place]
 
 
-def _evaluate(trials: list[Trial], rung: int, index: int, counts: Any, repeated: Any) -> Outputs:
-    """A task. The `repeated` samples are run again, shuffled and reversed by turns."""
+def _evaluate(trials: list[Trial], rung: int, index: int, counts: Any, how: str) -> Outputs:
+    """A task: the samples with these counts. They are sorted, or if MIXED, shuffled or reversed."""
     trial, atoms = trials[rung], np.arange(counts.shape[1], dtype=np.uint8)
     rows = np.array([np.repeat(atoms, row) for row in counts])
-    outputs = _on(trial, index, rows, f"{rung} sorted")
-    if len(repeated):
-        others = generator(trial.key, index).permuted(rows[repeated], axis=1)
-        others[1::4] = rows[repeated][1::4, ::-1]
-        if not _agree(outputs, repeated, _on(trial, index, others, f"{rung} mixed")):
-            steady = _agree(outputs, repeated, _on(trial, index, rows[repeated], f"{rung} again"))
-            raise HypothesisBroken("minds the order of its sample" if steady else "is not deterministic")
-    return outputs
-
-
-def _on(trial: Trial, index: int, rows: Any, label: str) -> Outputs:
-    part = whole(trial, Chunk(index, len(rows), rows), label)
+    if how == MIXED:
+        rng = generator(trial.key, index)
+        rows = np.where(rng.random((len(rows), 1)) < 0.25, rows[:, ::-1], rng.permuted(rows, axis=1))
+    part = whole(trial, Chunk(index, len(rows), rows), f"{rung} {how}")
     if part["drew"]:
         raise HypothesisBroken("draws random numbers")
     return dict(part["outputs"])

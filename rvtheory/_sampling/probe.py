@@ -95,7 +95,9 @@ class Probe:
         calls: list[Any] = []
         with suppress(Failed, UsageError, Outside, Hang):
             self._make(self.call.arguments(), self.call.case.claim.function, partial(_recorded, calls))
-            return any(self._timed(partial(is_unstable, *call, strict), CALLS_TO_JUDGE) for call in calls)
+            return any(
+                self._timed(partial(is_unstable, *call, strict=strict), CALLS_TO_JUDGE) for call in calls
+            )
         return False
 
     def _again(self, change: Callable[[Any], Any], pattern: Pattern | None) -> Run | None:

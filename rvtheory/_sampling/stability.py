@@ -16,7 +16,7 @@ MOVE, FAR_MORE = 4096, 30
 
 
 def is_unstable(
-    function: Callable[..., Any], arguments: tuple[Any, ...], named: dict[str, Any], strict: bool
+    function: Callable[..., Any], arguments: tuple[Any, ...], named: dict[str, Any], *, strict: bool
 ) -> bool:
     """A subject that fails on a call which it was never given, or answers at random, is not judged."""
     rng = np.random.default_rng(0)

@@ -122,8 +122,11 @@ def _fitted(body: Iterator[Row], table: Cells, notes: list[str]) -> Iterator[lis
     """Each row of data at the header's length. Its line, and any other length, is recorded in `table`."""
     columns, respaced = len(table.names), 0
     comments: list[int] = []
+    several: list[int] = []
     for row in _without_remarks(body, columns, comments):
         cells = row.cells
+        if '"' in row.text and any("\n" in c and c.count(table.delimiter) >= columns - 1 for c in cells):
+            several.append(row.line)
         if len(cells) < columns or (len(cells) > columns and width(cells) > columns):
             if table.delimiter == "\t" and len(spaced := _split_at_spaces(row)) == columns:
                 cells, respaced = spaced, respaced + 1
@@ -135,6 +138,8 @@ def _fitted(body: Iterator[Row], table: Cells, notes: list[str]) -> Iterator[lis
         yield cells if len(cells) == columns else (cells + [""] * columns)[:columns]
     if respaced:
         notes.append(f"split {counted(respaced, 'row')} at each run of spaces and tabs")
+    if several:  # two ditto marks, one under the other, look just like that
+        notes.append(f"a quoted cell runs on over the next line in row {listed(several, 5)}")
     if comments:
         notes.append(
             f"left out {counted(len(comments), 'row')} of comment (row {listed(sorted(comments), 5)})"

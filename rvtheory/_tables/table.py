@@ -69,7 +69,9 @@ def read_table(
             raise UsageError("its columns always have names; leave out --no-header")
         else:
             cells = (
-                typed.read_parquet(data, decimal or ".")
+                typed.read_parquet(
+                    data, decimal or ".", [target, *_names(features or ()), *_names(drop)], notes
+                )
                 if is_file
                 else typed.read_frame(path, decimal or ".")
             )

@@ -4,7 +4,7 @@ import csv
 import io
 import numbers
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from decimal import Decimal
 from typing import Any
@@ -97,7 +97,8 @@ def _as_csv(page: Any, mark: str) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def read_parquet(data: bytes, mark: str) -> Cells:
+def read_parquet(data: bytes, mark: str, asked: Collection[str], notes: list[str]) -> Cells:
+    """A frame's index is stored as columns. They are left out, unless they are `asked` for by name."""
     with _library("a Parquet file"):
         from pyarrow.parquet import ParquetFile
 
@@ -105,9 +106,13 @@ def read_parquet(data: bytes, mark: str) -> Cells:
         check_size(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read(use_threads=False)
         index = (frame.schema.pandas_metadata or {}).get("index_columns", [])
-        # pandas stores its row labels last. Like any other index, they go first and without a name.
-        order = sorted(range(frame.num_columns), key=lambda j: frame.column_names[j] not in index)
-        return _from_columns([(frame.column_names[j], frame.column(j).to_pylist()) for j in order], mark)
+        columns = [(name, frame.column(j).to_pylist()) for j, name in enumerate(frame.column_names)]
+    labels = {name: v for name, v in columns if name in index and key(name) not in map(key, asked)}
+    cells = _from_columns([column for column in columns if column[0] not in labels], mark)
+    if labels:
+        cells.index = join(_text(label, mark) for label in next(iter(labels.values())))
+        notes.append(f"left out the frame's index: {listed(labels)}")
+    return cells
 
 
 def read_frame(frame: Any, mark: str) -> Cells:

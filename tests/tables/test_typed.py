@@ -129,3 +129,17 @@ def test_a_row_of_formulas_without_values_is_reported(tmp_path):
 def test_a_total_above_the_data_is_pointed_out(tmp_path):
     (tmp_path / "t.csv").write_text("id,a,y\nTotal,6,15\np,1,2\nq,2,4\nr,3,9\n")
     assert "row 2 is labelled 'Total'" in " ".join(read_table(tmp_path / "t.csv", "y", drop_text=True).notes)
+
+
+@pytest.mark.parametrize("index", [["id"], ["id", "wave"]])
+def test_a_named_index_in_parquet_is_no_feature_unless_it_is_asked_for(tmp_path, index):
+    labelled = FRAME.assign(**{name: [107, 101, 140] for name in index}).set_index(index)
+    labelled.to_parquet(path := tmp_path / "t.parquet")
+    table = read_table(path, "y")
+    assert contents(table) == EXPECTED and "'id'" in table.notes[0]
+    assert read_table(path, "y", features=["id"]).x.ravel().tolist() == [107, 101, 140]
+
+
+def test_ditto_marks_that_join_two_rows_are_pointed_out(tmp_path):
+    (path := tmp_path / "t.csv").write_text('site,a,y\nOslo,1,7\n",2,4\n",3,9\nRome,5,1\nBern,8,2\n')
+    assert "over the next line in row 3" in str(read_table(path, "y", drop_text=True).notes)
