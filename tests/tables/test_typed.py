@@ -136,7 +136,7 @@ def test_a_named_index_in_parquet_is_no_feature_unless_it_is_asked_for(tmp_path,
     labelled = FRAME.assign(**{name: [107, 101, 140] for name in index}).set_index(index)
     labelled.to_parquet(path := tmp_path / "t.parquet")
     table = read_table(path, "y")
-    assert contents(table) == EXPECTED and "'id'" in table.notes[0]
+    assert contents(table) == EXPECTED and "index: id" in table.notes[0]
     assert read_table(path, "y", features=["id"]).x.ravel().tolist() == [107, 101, 140]
 
 
