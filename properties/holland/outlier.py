@@ -36,7 +36,7 @@ def outlier(method: rv.Subject, row: int, power: int) -> dict[str, float]:
     z = np.tile([[1.0, 1, 0], [1, -1, 0]], (N // 2, 1)) / 2**0.5
     z[row, -1] = 10.0**power
     w = method(z, w0=[1.0, 0], loss=SQUARE, domain=None, step=1.0, k=5, clip=1.0, budget=2 * N, rng=row)
-    return {"value": float(np.hypot(*w)), "size": 10.0**power}
+    return {"value": float(np.hypot(*w)), "size": 10.0**power, "tolerance": 0}
 
 
 naive = outlier.restate(

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import sympy as sp
 
@@ -26,8 +27,14 @@ class Facts(NamedTuple):
     flagged: tuple[sp.Symbol, ...]  # its symbols that were made with positive=True or the like
 
 
-@lru_cache(maxsize=1024)
+_facts: WeakKeyDictionary[Claim, Facts] = WeakKeyDictionary()
+
+
 def facts_of(claim: Claim) -> Facts:
+    return _facts.get(claim) or _facts.setdefault(claim, _gathered(claim))
+
+
+def _gathered(claim: Claim) -> Facts:
     refuse_stripped(claim.function, claim.name)
     parts = [*vars(claim).values(), *(claim.within or ()), *claim.assumptions.values()]
     formulas = [part for part in (*parts, *claim.where, *claim.where.values()) if isinstance(part, sp.Basic)]
