@@ -83,10 +83,10 @@ def in_a_thread(a):
 
 TRUE = {
     "fourth powers": (lambda a: (a * a) ** 2 - a * a * a * a, 0, {"a": st.floats(10, 1000)}),
-    "a square at 1e9": (
+    "a square at 1e6": (
         lambda a, b: abs((a + b) ** 2 - a * a - 2 * a * b - b * b),
         0,
-        {"a": st.floats(-1e9, 1e9), "b": st.floats(-1e9, 1e9)},
+        {"a": st.floats(-1e6, 1e6), "b": st.floats(-1e6, 1e6)},
     ),
     "underflow": (lambda a: -a * a, -(a**2), {"a": 1e-200}),
     "a subnormal logarithm": (lambda a: -a * math.log(a), -a * sp.log(a), {"a": 2.2250738585e-313}),
@@ -217,6 +217,16 @@ UNCLEAR = {
         0,
         {"a": st.floats(0.5, 1), "n": 10_000},
     ),
+    "a shift that swamps the data": (
+        lambda v, a: abs(one_pass_variance(v + a) - v.var()),
+        0,
+        {"v": vectors(5, 0, 1), "a": st.floats(0, 1e9)},
+    ),
+    "a root with no digits": (
+        lambda a: abs((a - math.sqrt(a * a - 4)) * (a + math.sqrt(a * a - 4)) / 4 - 1.1),
+        0,
+        {"a": st.floats(1e8, 1e9)},
+    ),
     "folded constants": (lambda: 0.1 + 0.2 - 0.3, 0, {}),
     "draws of its own": (lambda: np.linalg.norm((v := OWN.normal(size=99)) / 7 * 7 - v), 0, {}),
     "a millisecond in a timestamp": (lambda a: a + 0.001, a, {"a": st.floats(1.6e9, 1.7e9)}),
@@ -244,6 +254,7 @@ def test_an_excess_that_may_be_either_decides_nothing(name):
     [
         (in_a_thread, {"a": st.floats(1, 100)}, "refuted"),
         (pseudo_inverse, {}, "refuted"),
+        (TRUE["a square at 1e6"][0], dict.fromkeys("ab", st.floats(-1e9, 1e9)), "refuted"),
         (lambda a: abs(math.exp(a + 7.3) - math.exp(a) * math.exp(7.3)), {"a": st.floats(0, 30)}, "refuted"),
         (lambda a, f: abs(f(special.expit(a)) - a), {"a": st.floats(-30, 30), "f": special.logit}, "refuted"),
         (lambda a: 1e-13 * zlib.crc32(struct.pack("d", a)) / 2**32, {"a": st.floats(0, 1)}, "supported"),

@@ -185,3 +185,10 @@ def test_every_law_is_not_proved_of_code_that_minds_a_few_orders():
 def test_a_refutation_points_at_a_float_that_stands_for_a_fraction():
     [result] = run(rv.symbolic, lambda: (m**3) ** (1 / 3) <= m, assumptions=[m > 0])
     assert result.verdict == "refuted" and "sympy.Rational(1, 3)" in result.notes[0]
+
+
+def test_integers_that_floats_cannot_tell_apart_are_not_merged():
+    with pytest.raises(rv.UsageError, match="too large to differ"):
+        rv.Finite([2**60 + 1, 2**60 + 2])
+    law, stated = stats.randint(2**53, 2**53 + 4), {"bound": 0, "probability": 0.1}
+    assert verdict(rv.high_probability, lambda x: x[0] % 2, law, {"n": 1}, **stated) != "supported"

@@ -39,6 +39,10 @@ class Finite:
             raise UsageError("a finite law needs a list of at least one atom")
         if not np.isfinite(points).all():
             raise UsageError("the atoms or data hold NaN or infinity; remove or replace those values")
+        if np.abs(points).max() >= 2**53 and len(np.unique(points)) < len(
+            set(np.ravel(np.array(atoms, object)))
+        ):
+            raise UsageError("some atoms are too large to differ as floats; subtract their common part")
         if mass is None:
             mass = np.full(len(points), 1 / len(points))
         if mass.shape != (len(points),):

@@ -46,7 +46,7 @@ def atoms_of(source: Any) -> tuple[Any, Any] | None:
     plain, shift = _unshifted(source)
     low, high = _support(plain)
     atoms = getattr(getattr(plain, "dist", plain), "xk", None)
-    if atoms is None and high - low < MOST_ATOMS:
+    if atoms is None and high - low < MOST_ATOMS and max(-low, high) + abs(shift) < 2**53:
         atoms = np.arange(low, high + 1)
     if atoms is None or not abs((weights := plain.pmf(atoms)).sum() - 1) < 1e-10:
         return None

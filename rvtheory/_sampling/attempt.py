@@ -34,7 +34,7 @@ class Attempt:
     case: Case
     example: Mapping[str, Any]
     stream: int = 0
-    thorough: bool = True  # not while a failure that stands is only being simplified
+    shrinking: bool = False  # a failure stands, and is only being simplified
     seen: dict[str, Any] = field(default_factory=dict)  # the numbers to report
     share: float = -math.inf  # of the bound, that was used
     allowed: float = 0.0  # the bound, with any tolerance
@@ -107,7 +107,7 @@ class Attempt:
             excess = excess if excess > 0 or abs(formula.as_float(share) - 1) <= ORDINARY else math.inf
         finding = Finding.REAL
         if rounded and math.isfinite(excess):
-            finding = probe.weigh(excess, allowed, bool(self.example) and self.thorough)
+            finding = probe.weigh(excess, allowed, self.shrinking)
             if finding is Finding.DOUBT:
                 self.doubted = excess
                 return

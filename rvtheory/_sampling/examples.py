@@ -16,6 +16,7 @@ from rvtheory._model.result import Result, Verdict
 from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling import rounding
 from rvtheory._sampling.attempt import Attempt, Declined, Outside
+from rvtheory._sampling.excess import VISIBLE
 from rvtheory._sampling.fit import fit, unspecified_detail
 from rvtheory._sampling.last_digits import floats_in
 from rvtheory._sampling.passed import run_once
@@ -70,7 +71,8 @@ class Examples:
 
     def attempt(self, example: dict[str, Any], stream: int = 0) -> float:
         """Try one input, and return the share of the bound that it used."""
-        attempt = Attempt(self.case, example, stream, searching := self.failure is None)
+        searching = self.failure is None
+        attempt = Attempt(self.case, example, stream, shrinking=not searching)
         try:
             run_once(attempt, self.started)
         except Declined:
@@ -101,11 +103,16 @@ class Examples:
                 self.ends[name] = min(low, float(np.min(part))), max(high, float(np.max(part)))
 
     def _is_lost_in_rounding(self) -> bool:
-        """Whether what was forgiven is as large as any bound, or as the spread of data far from 0."""
-        low, high = max(self.ends.values(), key=lambda ends: max(map(abs, ends)), default=(0, 0))
-        spread = high - low if high - low < abs(high) / CLEARANCE else 0
-        scales = self.largest_bound, max(spread, spread * spread)
-        return any(sys.float_info.min < scale < CLEARANCE * self.noise for scale in scales)
+        """Whether what was forgiven is as large as any bound, or as the whole spread of some input."""
+        spreads = [
+            max(high - low, (high - low) * (high - low))
+            for low, high in self.ends.values()
+            if self.noise > rounding.FAINT * self.largest_bound
+            and (self.noise > VISIBLE / CLEARANCE or high - low < abs(high) / CLEARANCE)
+        ]
+        return any(
+            sys.float_info.min < scale < CLEARANCE * self.noise for scale in (self.largest_bound, *spreads)
+        )
 
     def _attempt_each_stream(self) -> bool:
         """With no strategy there is nothing to steer or shrink. False if the function needs Hypothesis."""

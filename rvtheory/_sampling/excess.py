@@ -1,7 +1,7 @@
 """Whether a for-all claim's excess over its bound is rounding error. See docs/exactness.md."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
@@ -21,6 +21,10 @@ NUDGES = tuple(sign * ulps * EPSILON for ulps in (4, 6, 8) for sign in (1, -1))
 FURTHER = tuple(-(2.0**-power) for power in range(10, 40, 3))
 # Tiny inputs are also made this large, as two that a larger number absorbs whole leave no trace.
 LIFTS = (2.0**-49, 2.0**-38, 2.0**-27)
+# What is visible, at this size, is forgiven only if it looks like what a subtraction leaves.
+VISIBLE = 0.1
+
+Point = tuple[float, float, tuple[Pattern, ...]]  # how far the inputs move and are lifted; the roundings
 
 
 class Finding(Enum):
@@ -62,29 +66,36 @@ class Excess:
         # Iterations, as in an SVD, stop some tens of units short, whichever way they round.
         self.of_identity = self.amount <= FAINT * abs(self.bound) if self.bound else self.faint
 
-    def find(self, thorough: bool) -> Finding:
-        """Unless `thorough`, a large excess is measured at its own input alone."""
+    def find(self, drawn: bool, shrinking: bool) -> Finding:
+        """A large excess takes fewer calls on a fixed input, and fewest once a refutation stands."""
         if (first := self.run(_unchanged, None)) is None or first.gap != self.amount:
             # Code with randomness of its own cannot be measured, so only the size of its excess can tell.
             unclear = FAINTEST < self.amount <= self.ordinary or self.amount <= ORDINARY * self.size
             return Finding.DOUBT if unclear else Finding.REAL
         explained = False
-        for _ in self._explanations(first, thorough or self.faint):
+        points: Iterable[Point] = self._points()
+        if self.amount > self.ordinary and (shrinking or not (drawn or self.faint)):
+            points = [(0, 0, PATTERNS[:3] if shrinking else PATTERNS)]
+        for _ in self._explanations(first, points):
             # A little is forgiven a subject too, unless it misses a bound other than 0 twice over.
             twice_over = 0 < abs(self.bound) < self.amount
             little = self.amount <= max(self.ordinary, SAFETY**2 * self.in_the_inputs) and not twice_over
             if not (little or explained) and self.has_unstable_subject(twice_over):
                 return Finding.UNSTABLE
             explained = True
+            if self.amount > max(self.ordinary, VISIBLE, FAINT * abs(self.bound)) and not is_short(
+                np.array(self.amount)
+            ):
+                break
             if self.faint or (self.amount <= self.of_powers and self._is_noise()):
                 return Finding.ROUNDING
             if self.amount > self.of_powers:
                 break
         return Finding.DOUBT if explained else self._unexplained()
 
-    def _explanations(self, first: Run, everywhere: bool) -> Iterator[None]:
+    def _explanations(self, first: Run, points: Iterable[Point]) -> Iterator[None]:
         """It yields at each input on which the direction of rounding moves the gap far enough."""
-        for step, least, patterns in self._points() if everywhere else [(0, 0, PATTERNS)]:
+        for step, least, patterns in points:
             change = partial(moved, step=step, least=least)
             if (usual := self.run(change, None) if step else first) is None:
                 continue
@@ -101,7 +112,7 @@ class Excess:
             if self.amount <= noise * (SAFETY**2 if self.of_identity else SAFETY):
                 yield
 
-    def _points(self) -> Iterator[tuple[float, float, tuple[Pattern, ...]]]:
+    def _points(self) -> Iterator[Point]:
         yield 0, 0, PATTERNS
         sizes = np.abs(np.concatenate([np.ravel(numbers) for numbers in [0.0, *floats_in(self.inputs)]]))
         smallest = np.min(sizes, where=sizes > 0, initial=math.inf)

@@ -38,7 +38,7 @@ class Probe:
     seconds: float  # that the call took
     hung: bool = False  # a repeat of it did, so no more are made
 
-    def weigh(self, excess: float, allowed: float, thorough: bool) -> Finding:
+    def weigh(self, excess: float, allowed: float, shrinking: bool) -> Finding:
         whole = allowed % 1 == 0 and excess % 1 == 0 and abs(allowed) < 2**53  # as doubles, these are exact
         if excess <= LAST_DIGIT * abs(allowed) and not whole:
             return Finding.ROUNDING
@@ -53,7 +53,9 @@ class Probe:
         if not whole and self._holds_in_binary():
             return Finding.DECIMALS
         inputs = [v.values if isinstance(v, Data) else v for v in self.call.arguments().values()]
-        return Excess(excess, allowed, inputs, self._again, self._has_unstable_subject).find(thorough)
+        return Excess(excess, allowed, inputs, self._again, self._has_unstable_subject).find(
+            bool(self.call.example), shrinking
+        )
 
     def passes_with_jitter(self) -> bool:
         """For a claim with no bound: whether it fails as it is, but not in every direction of rounding."""

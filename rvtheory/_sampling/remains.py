@@ -44,7 +44,8 @@ def is_at_its_floor(case: Case, bench: Bench, trial: Trial) -> bool:
 
     def add(_: Tally, batch: Batch) -> Tally:
         trials, size = np.arange(batch.chunk.size), np.abs(batch.quantity)
-        noise = np.where(size <= rounding.FAINT, rounding.jitter(batch, trials), 0)
+        with np.errstate(invalid="ignore"):
+            noise = np.ptp(rounding.jittered_gaps(batch, trials), axis=0) * (size <= 10 * rounding.FAINT)
         left_over = rounding.is_short(size) & (size > rounding.FAINTEST) & (size <= rounding.ORDINARY)
         return {"floor": bool(((size > 0) & (size <= rounding.SAFETY * noise) | left_over).mean() >= 0.5)}
 

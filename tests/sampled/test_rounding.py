@@ -225,6 +225,11 @@ def simpson(n):
     return abs(integrate.simpson(np.exp(grid), x=grid) - (math.e - 1))
 
 
+def single(n):
+    grid = np.linspace(0, 1, n**3, dtype="f4")
+    return abs(float(integrate.trapezoid(np.exp(grid), x=grid)) - (math.e - 1))
+
+
 def heron(n):
     root = 1.0
     for _ in range(n):
@@ -234,7 +239,12 @@ def heron(n):
 
 @pytest.mark.parametrize(
     ("error", "power", "verdict"),
-    [(simpson, 4, "supported"), (simpson, 5, "refuted"), (heron, 1, "inconclusive")],
+    [
+        (simpson, 4, "supported"),
+        (simpson, 5, "refuted"),
+        (heron, 1, "inconclusive"),
+        (single, 6, "inconclusive"),
+    ],
 )
 def test_a_rate_is_not_refuted_by_its_floor(error, power, verdict):
     claim = rv.rate(order=sp.Symbol("n") ** -power, over={"n": [10, 30, 100]})(error)
