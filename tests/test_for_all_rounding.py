@@ -76,6 +76,14 @@ def sum_of_tenths(n):
     return value
 
 
+def z_scores(v):
+    return (v - v.mean()) / v.std()
+
+
+def neighbours(*steps):
+    return 99 + math.ulp(99) * np.array(steps)
+
+
 def in_a_thread(a):
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(lambda: abs((a + 0.1) - a - 0.1)).result()
@@ -188,6 +196,12 @@ FALSE = {
     "a bound on rounding": (summation_error, u * total / 100, {"v": vectors(20, 0, 1), "u": 2.0**-53}),
     "a count at a tie": (trimmed_off_by_one, 0, {"v": vectors(30, 0, 1e5)}),
     "a ceiling at a tie": (lambda a, n: math.ceil(a * n), sp.ceiling(a * n), {"a": 0.07, "n": 100}),
+    "near ties taken for ties": (
+        lambda v, f: abs(f(v) - v.argmax()) / 2,
+        0,
+        {"v": np.array([1, 1 + 1e-9]), "f": lambda v: np.isclose(v, v.max()).argmax()},
+    ),
+    "a wrong constant at a near tie": (lambda v: z_scores(v).max(), 0.5, {"v": neighbours(0, 1001)}),
     "an absolute tolerance": (
         lambda v, f: abs(f(v) - np.median(v)),
         0,
@@ -227,6 +241,9 @@ UNCLEAR = {
         0,
         {"a": st.floats(1e8, 1e9)},
     ),
+    "Samuelson on two neighbours": (lambda v: np.abs(z_scores(v)).max(), 1, {"v": neighbours(0, 1)}),
+    "a skewness of close points": (lambda v: abs((z_scores(v) ** 3).mean()), 0, {"v": neighbours(0, 101)}),
+    "a subject on neighbours": (lambda v, f: abs(f(v).mean()), 0, {"v": neighbours(0, 7), "f": z_scores}),
     "folded constants": (lambda: 0.1 + 0.2 - 0.3, 0, {}),
     "draws of its own": (lambda: np.linalg.norm((v := OWN.normal(size=99)) / 7 * 7 - v), 0, {}),
     "a millisecond in a timestamp": (lambda a: a + 0.001, a, {"a": st.floats(1.6e9, 1.7e9)}),
@@ -257,6 +274,11 @@ def test_an_excess_that_may_be_either_decides_nothing(name):
         (TRUE["a square at 1e6"][0], dict.fromkeys("ab", st.floats(-1e9, 1e9)), "refuted"),
         (lambda a: abs(math.exp(a + 7.3) - math.exp(a) * math.exp(7.3)), {"a": st.floats(0, 30)}, "refuted"),
         (lambda a, f: abs(f(special.expit(a)) - a), {"a": st.floats(-30, 30), "f": special.logit}, "refuted"),
+        (
+            lambda v, f: np.abs((projection := v @ f(v)) - projection.T).max(),
+            {"v": np.array([[1e-6, 0, 1e-9], [1e-6, 0, 1], [2, 0, 2], [2, 1e-9, 1e-6]]), "f": np.linalg.pinv},
+            "refuted",
+        ),
         (lambda a: 1e-13 * zlib.crc32(struct.pack("d", a)) / 2**32, {"a": st.floats(0, 1)}, "supported"),
     ],
 )
@@ -297,3 +319,14 @@ def test_a_comparison_of_the_functions_own_refutes_and_says_if_it_hangs_on_round
 
     assert "rounds another way" in notes(lambda a: 3 * a <= 0.3)
     assert "rounds another way" not in notes(lambda a: 4 * a <= 0.3)
+
+
+def test_a_ceiling_that_hangs_on_rounding_says_so():
+    def notes(function):
+        claim = rv.for_all(bound=sp.ceiling(sp.log(n, 2)), instances=[rv.Instance("i", n=2**29)])
+        [result] = rv.run(claim(function), store=None)
+        assert result.verdict == "refuted"
+        return str(result.notes)
+
+    assert "rounds another way" in notes(lambda n: math.ceil(math.log(n) / math.log(2)))
+    assert "rounds another way" not in notes(lambda n: n.bit_length())

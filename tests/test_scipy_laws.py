@@ -129,3 +129,13 @@ def test_a_variance_that_scipy_rounds_to_zero_is_not_trusted():
     claim = rv.for_all(instances=[rv.Instance("narrow", stats.norm(0, 1e-200))])(lambda sigma: sigma > 0)
     with pytest.raises(rv.UsageError, match="its draws differ"):
         rv.run(claim, store=None)
+
+
+@pytest.mark.parametrize(("size", "n"), [(40, 1), (40, 2), (255, 1)])
+def test_a_law_with_many_atoms_is_enumerated_at_a_small_n(size, n):
+    def result(bound):
+        instances = [rv.Instance("here", stats.binom(size, 0.3), n=n)]
+        return rv.run(rv.expectation(bound=bound, instances=instances)(lambda x: x.mean()), store=None)[0]
+
+    tight, short = result(size * sp.Rational(3, 10)), result(size * 0.3 - 1e-6)
+    assert (tight.verdict, tight.method, short.verdict) == ("supported", "exact", "refuted")

@@ -25,6 +25,7 @@ __all__ = ["Attempt", "Declined", "Outside"]
 
 # Doubles below 1e-308 have few digits, and an error in one may be magnified, as by its logarithm.
 UNDERFLOW = 4096 * math.ulp(0)
+OUT_OF_RANGE = "; if that is an overflow or an underflow, narrow the inputs"
 
 
 @dataclass
@@ -55,10 +56,13 @@ class Attempt:
         return self._judge()
 
     def passes_if_rounded_otherwise(self, failed: Failed) -> bool:
-        """Whether a comparison that the function made itself, and that `failed`, hung on rounding."""
-        own = self.case.claim.bound is None and failed.inputs is None and not failed.hung
+        """Whether what `failed` hung on rounding, as a comparison, a count or a ceiling may."""
         call = Call(self.case, self.example, self.stream)
-        return own and bool(floats_in(call.arguments())) and Probe(call, None, 0).passes_with_jitter()
+        rounds = (
+            bool(floats_in(call.arguments())) if self.case.claim.bound is None else "estimate" in self.seen
+        )
+        own = failed.inputs is None and not failed.hung
+        return own and rounds and Probe(call, None, 0).passes_with_jitter()
 
     def _judge(self) -> None:
         claim, call, start = self.case.claim, Call(self.case, self.example, self.stream), time.monotonic()
@@ -88,7 +92,9 @@ class Attempt:
         if math.isnan(estimate) or math.isnan(allowed):
             if case.may_decline:
                 raise Declined
-            raise Failed(f"the {'quantity' if math.isnan(estimate) else 'bound'} came out as NaN")
+            raise Failed(
+                f"the {'quantity' if math.isnan(estimate) else 'bound'} came out as NaN{OUT_OF_RANGE}"
+            )
         self.allowed = allowed
         if 0 < allowed < math.inf:
             self.share = estimate / allowed
@@ -119,7 +125,7 @@ class Attempt:
         if not digits:
             raise Failed(f"{case.claim.quantity} is above the bound, though both round to {allowed:.9g}")
         why = "; a subject is numerically unstable here" if finding is Finding.UNSTABLE else ""
-        why += "; if that is an overflow or an underflow, narrow the inputs" if estimate == math.inf else ""
+        why += OUT_OF_RANGE if estimate == math.inf else ""
         raise Failed(
             f"{case.claim.quantity} is {estimate:.{digits}g}, above the bound {allowed:.{digits}g}{why}"
         )

@@ -22,7 +22,7 @@ class Data:
 
     def draw(self, strategy: Any, label: Any = None) -> Any:
         if self.position == len(self.values):
-            self.values.append(value := self.source.draw(strategy, label))
+            self.values.append(value := self.source.draw(strategy, label=label))
             self.shown.append(repr(value) if label is None else f"{label}={value!r}")
         self.position += 1
         value = self.values[self.position - 1]

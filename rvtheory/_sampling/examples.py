@@ -29,9 +29,8 @@ FEWEST_TO_GIVE_UP = 400
 ENOUGH = 0.25
 # Some example's bound must be this many times what was forgiven, or rounding may hide any violation.
 CLEARANCE = 100
-IN_THE_LAST_DIGIT = (
-    "it holds if the arithmetic rounds another way; to allow for that, return the quantity and give bound="
-)
+IN_THE_LAST_DIGIT = "it holds if the arithmetic rounds another way"
+TO_ALLOW_FOR_IT = "; to allow for that, return the quantity and give bound="
 
 
 def is_drawn(case: Case) -> bool:
@@ -145,7 +144,8 @@ class Examples:
                 failed, method, attempt.seen | counted, self.trials, dict(attempt.example)
             )
             if not is_our_function(case.claim.function) and attempt.passes_if_rounded_otherwise(failed):
-                result = replace(result, notes=(*result.notes, IN_THE_LAST_DIGIT))
+                note = IN_THE_LAST_DIGIT + (TO_ALLOW_FOR_IT if case.claim.bound is None else "")
+                result = replace(result, notes=(*result.notes, note))
             return (
                 replace(result, evidence={**result.evidence, "choices": self.choices})
                 if self.choices
@@ -168,7 +168,7 @@ class Examples:
         if self.unfinished:
             return self.unfinished
         if self.doubted or self._is_lost_in_rounding():
-            return rounding.doubt(self.doubted or self.noise)
+            return rounding.doubt(self.doubted or self.noise, list_subjects=not self.case.subjects)
         if self.declined > self.trials:
             return (
                 f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "

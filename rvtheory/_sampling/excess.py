@@ -21,6 +21,8 @@ NUDGES = tuple(sign * ulps * EPSILON for ulps in (4, 6, 8) for sign in (1, -1))
 FURTHER = tuple(-(2.0**-power) for power in range(10, 40, 3))
 # Tiny inputs are also made this large, as two that a larger number absorbs whole leave no trace.
 LIFTS = (2.0**-49, 2.0**-38, 2.0**-27)
+# Two inputs within this share of each other nearly tie. Moving each by one of the next shares parts them.
+CLOSE, APART = 1e-5, (-(2.0**-5), -(2.0**-6))
 # What is visible, at this size, is forgiven only if it looks like what a subtraction leaves.
 VISIBLE = 0.1
 
@@ -114,7 +116,7 @@ class Excess:
 
     def _points(self) -> Iterator[Point]:
         yield 0, 0, PATTERNS
-        sizes = np.abs(np.concatenate([np.ravel(numbers) for numbers in [0.0, *floats_in(self.inputs)]]))
+        sizes = np.abs(_flat(self.inputs))
         smallest = np.min(sizes, where=sizes > 0, initial=math.inf)
         lifts = [least for least in dict.fromkeys((*LIFTS, LIFTS[0] * self.size)) if least > smallest]
         points = [(step, 0.0) for step in (*NUDGES, *FURTHER)]
@@ -153,7 +155,24 @@ class Excess:
                 and amount <= (self.ordinary if amount > FAINTEST else ORDINARY * self.size)
             )
         )
-        return Finding.DOUBT if unclear else Finding.REAL
+        return Finding.DOUBT if unclear or self._hangs_on_a_near_tie() else Finding.REAL
+
+    def _hangs_on_a_near_tie(self) -> bool:
+        """Whether two inputs are too close for their difference to be known, and parting them ends it.
+
+        The mean of two neighbouring doubles is as far off whichever way it rounds, so no noise shows.
+        """
+        floats = np.unique(_flat(self.inputs))
+        with np.errstate(all="ignore"):
+            closest = np.fmin.reduce(np.diff(floats) / np.abs(floats[1:]), initial=1)
+        if self.amount > SAFETY**2 * last_digit(self.inputs) / closest * max(1, abs(self.bound)):
+            return False
+        parted = (self.run(partial(moved, step=step), None) for step in APART)
+        return closest < CLOSE and all(run is not None and run.gap <= self.amount / 100 for run in parted)
+
+
+def _flat(inputs: Any) -> Any:
+    return np.concatenate([np.ravel(numbers) for numbers in [0.0, *floats_in(inputs)]])
 
 
 def _unchanged(arguments: Any) -> Any:

@@ -58,11 +58,15 @@ class Probe:
         )
 
     def passes_with_jitter(self) -> bool:
-        """For a claim with no bound: whether it fails as it is, but not in every direction of rounding."""
+        """Whether the claim fails as it is, but not in every direction of rounding."""
 
         def passes(function: Callable[..., Any]) -> bool:
             with suppress(Exception, Hang):
-                return not returns.verdict_of(self._make(self.call.arguments(), function, _rounded_again))[0]
+                answer = self._make(self.call.arguments(), function, _rounded_again)
+                if self.call.case.claim.bound is None:
+                    return not returns.verdict_of(answer)[0]
+                quantity, bound, tolerance = map(formula.as_float, self.call.sides(answer)[:3])
+                return quantity <= bound + tolerance
             return False
 
         function = self.call.case.claim.function

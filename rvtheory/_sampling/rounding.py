@@ -62,10 +62,11 @@ def note(gap: float) -> str:
     return f"this verdict counts a difference of {gap:.2g} as rounding error"
 
 
-def doubt(gap: float) -> str:
+def doubt(gap: float, *, list_subjects: bool = False) -> str:
+    advice = ", list the code under test in subjects=" if list_subjects else ""
     return (
         f"it hangs on a difference of {gap:.2g}, which may be rounding error or real; put the error that "
-        "is allowed in the bound, list the code under test in subjects=, or centre and scale the numbers"
+        f"is allowed in the bound{advice}, or centre and scale the numbers"
     )
 
 

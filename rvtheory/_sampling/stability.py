@@ -26,7 +26,9 @@ def is_unstable(
         return called(*first, **second)
 
     def move(numbers: Any) -> Any:
-        change = numbers * (MOVE * unit * rng.uniform(-1, 1, np.shape(numbers)))
+        # A sound matrix algorithm is right for a matrix that is close in norm, though its zeros may differ.
+        size = size_of(numbers) if np.ndim(numbers) > 1 else numbers
+        change = size * (MOVE * unit * rng.uniform(-1, 1, np.shape(numbers)))
         return numbers + (change.astype(numbers.dtype) if hasattr(numbers, "dtype") else float(change))
 
     with suppress(Exception), np.errstate(all="ignore"):

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from rvtheory._model.laws import Finite
 
-MOST_ATOMS = 32
+# A law with more atoms than the first number is listed only if all its strata fit in the cells.
+FEW_ATOMS, MOST_ATOMS = 32, 256
 MOST_CELLS = 4_000_000
 
 Rows = NDArray[np.uint8]  # each row a sample, as indices of atoms
@@ -91,7 +92,10 @@ def mass_rounding(law: Finite, n: int, log_mass: Any) -> Any:
 
 def stratify(law: Finite, n: int, log_negligible: float) -> Strata | None:
     """All strata with more than a negligible mass, heaviest first; None if they are too many to list."""
-    if len(law.weights) > MOST_ATOMS or n >= MOST_CELLS:
+    size = len(law.weights)
+    if size > MOST_ATOMS or n >= MOST_CELLS:
+        return None
+    if size > FEW_ATOMS and size * math.comb(n + size - 1, n) > MOST_CELLS:
         return None
     log_factorial = np.fromiter(map(math.lgamma, range(1, n + 2)), float)
     counts, log_mass, log_dropped = np.zeros((1, 0), np.int64), np.zeros(1), -math.inf
