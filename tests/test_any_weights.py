@@ -295,3 +295,15 @@ def test_workers_agree_and_the_certificate_verifies(project):
 
 
 test_under_pytest = rv.as_tests(claim(name="hoeffding"), store=None)
+
+
+@pytest.mark.parametrize("atoms", [(98.6, 98.7), (1000.1, 1000.7), (0.999, 0.9991), (1e9 + 0.1, 1e9 + 0.7)])
+def test_the_rounding_of_atoms_far_from_zero_refutes_nothing(atoms):
+    """At a point mass σ is 0, and the mean of seven equal doubles may be another double."""
+    chebyshev = sigma / sp.sqrt(n * delta)
+    assert run(atoms=atoms, size=7, bound=chebyshev).verdict != "refuted"
+    assert run(atoms=atoms, size=7, bound=chebyshev / 4).verdict == "refuted"
+
+
+def test_an_allowance_in_the_bound_lets_chebyshev_be_proved_on_decimals():
+    assert run(atoms=(98.6, 98.7), size=7, bound=sigma / sp.sqrt(n * delta) + 1e-9).verdict == "proved"

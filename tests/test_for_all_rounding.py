@@ -5,6 +5,7 @@ import struct
 import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from math import cos, pi
 
 import numpy as np
@@ -137,6 +138,11 @@ TRUE = {
         2 / 255,
         {"v": arrays.arrays("f4", 1, elements=st.floats(0, 1, width=32))},
     ),
+    "scipy's logarithm": (lambda v: stats.gmean(v) - v.mean(), 0, {"v": np.full(2, 1e38)}),
+    "a third in Decimal": (lambda n: abs(Decimal(1) / n * n - 1), 0, {"n": st.integers(1, 99)}),
+    "a root in Decimal": (lambda n: Decimal(n).sqrt(), sp.sqrt(n), {"n": st.integers(1, 99)}),
+    "a Decimal made of doubles": (lambda a: Decimal(3 * a), 3 * a, {"a": st.floats(0, 1)}),
+    "a tie in sympy": (lambda n: sp.sqrt(n) * sp.sqrt(2), sp.sqrt(2 * n), {"n": st.integers(1, 99)}),
     "a subject with large answers": (
         lambda v, f: abs(f(v) - v.size * (v**4).mean()),
         0,
@@ -153,6 +159,15 @@ FALSE = {
     "a tiny loss": (lambda a: math.log1p(math.exp(-a)), sp.exp(-2 * a), {"a": 35}),
     "the eleventh digit": (lambda a: a * (1 + 1e-11), a, {"a": st.floats(1, 2)}),
     "a large int": (lambda n: n + 1, n, {"n": 2**60}),
+    "a root in sympy": (lambda n: sp.sqrt(n * n + 1), n, {"n": 10**9}),
+    "a cent": (lambda a: a + Decimal("0.01"), a, {"a": st.decimals(10**13, 10**15, places=2)}),
+    "a cent that is rounded away": (
+        lambda n: n - 3 * (Decimal(n) / 3).quantize(Decimal("0.01")),
+        0,
+        {"n": st.integers(1, 99)},
+    ),
+    "a stated accuracy in Decimal": (lambda n: abs(Decimal(1) / n * n - 1), 1e-30, {"n": 3}),
+    "a bias in half precision": (lambda v: special.softmax(v).sum() - 0.9, 0, {"v": np.float16([0, 1, 2])}),
     "an unstable subject": (
         lambda v, f: -f(v),
         0,
@@ -277,6 +292,12 @@ def test_an_excess_that_may_be_either_decides_nothing(name):
         (
             lambda v, f: np.abs((projection := v @ f(v)) - projection.T).max(),
             {"v": np.array([[1e-6, 0, 1e-9], [1e-6, 0, 1], [2, 0, 2], [2, 1e-9, 1e-6]]), "f": np.linalg.pinv},
+            "refuted",
+        ),
+        (lambda v: stats.gmean(v) - v.mean(), {"v": vectors(2, 1e-100, 1e100)}, "refuted"),
+        (
+            lambda v: abs(special.softmax(v).sum() - 1),
+            {"v": arrays.arrays("f2", 5, elements=st.floats(-5, 5, width=16))},
             "refuted",
         ),
         (lambda a: 1e-13 * zlib.crc32(struct.pack("d", a)) / 2**32, {"a": st.floats(0, 1)}, "supported"),

@@ -112,6 +112,11 @@ def test_an_assumption_that_may_be_meant_for_every_index_refutes_nothing():
     assert total.verdict == "inconclusive"
     assert "not at every j" in total.detail
     assert check(lambda: loss[j] >= 1, assumptions=[loss[j] >= 0]).verdict == "refuted"
+    falling = check(lambda: loss[j] <= loss[1], assumptions=[loss[j + 1] <= loss[j]])
+    assert falling.verdict == "inconclusive" and "not at every j" in falling.detail
+    f = sp.Function("f")
+    assert check(lambda: f(a) + f(b) >= 0, assumptions=[f(a) >= 0]).verdict == "inconclusive"
+    assert check(lambda: f(a) + f(b) >= 1, assumptions=[f(a) >= 0, f(b) >= 0]).verdict == "refuted"
 
 
 @pytest.mark.parametrize(("assumptions", "verdict"), [([], "inconclusive"), ([a > 0], "proved")])

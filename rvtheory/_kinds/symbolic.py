@@ -138,10 +138,21 @@ def _on_floats(case: Case, relation: Any) -> list[str]:
 
 
 def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:
-    """Variables such as the k of x[k] ≥ 0, if no goal has them: the author may well mean every k."""
-    calls = (node for fact in assumptions for node in subterms(fact.term) if node.op == "call")
-    inside = {node.name for call in calls for node in subterms(call) if node.op == "var"}
-    return inside.difference(*(goal.term.names for goal in goals))
+    """Variables such as the k of x[k] ≥ 0, where the author may well mean every k.
+
+    That is so if no goal has k, or if a goal speaks of x at a place where no assumption does.
+    """
+    assumed, asked = (
+        {node for fact in facts for node in subterms(fact.term) if node.op == "call"}
+        for facts in (assumptions, goals)
+    )
+    elsewhere = {call.name for call in asked - assumed}
+    return {
+        node.name
+        for call in assumed
+        for node in subterms(call)
+        if node.op == "var" and (call.name in elsewhere or all(node.name not in g.term.names for g in goals))
+    }
 
 
 def _already_given(case: Case, names: Iterable[str]) -> set[str]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from numbers import Rational
+from decimal import Decimal
 from typing import Any
 
 from rvtheory._base import doubles, formula
@@ -14,7 +14,7 @@ from rvtheory._model import returns
 from rvtheory._model.assertions import skips_inputs, why_silence_is_empty
 from rvtheory._model.assumptions import definitions, weigh
 from rvtheory._model.case import Case
-from rvtheory._sampling.call import Call, Declined, Outside
+from rvtheory._sampling.call import Call, Declined, Outside, is_exact
 from rvtheory._sampling.excess import Finding
 from rvtheory._sampling.last_digits import floats_in
 from rvtheory._sampling.probe import Probe
@@ -104,7 +104,13 @@ class Attempt:
         if estimate == allowed and (tolerance or formula.compare(quantity, bound) != 1):
             return
         excess = estimate - allowed
-        rounded = not all(isinstance(value, Rational) for value in used.values())
+        decimals = any(isinstance(value, Decimal) for value in used.values())
+        rounded = not all(map(is_exact, used.values())) or (
+            decimals and bool(floats_in(probe.call.arguments()))
+        )
+        if decimals and not rounded and (gap := probe.lost_by_decimals()):
+            self.forgiven = gap
+            return
         if rounded and excess <= UNDERFLOW and _may_underflow(probe.call):
             self.forgiven = max(excess, math.ulp(0))
             return

@@ -4,8 +4,11 @@ import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Rational
 from typing import Any, NamedTuple
+
+import sympy as sp
 
 from rvtheory._base import doubles, formula
 from rvtheory._base.errors import UsageError
@@ -33,6 +36,23 @@ class Sides(NamedTuple):
     tolerance: Any
     used: dict[str, Any]
     outputs: dict[str, Any]
+
+    def gap(self) -> float:
+        """The quantity less the bound, rounded only at the end."""
+        quantity, bound = formula.exact(self.quantity), formula.exact(self.bound)
+        difference = sp.Add(quantity, sp.Mul(-1, bound, evaluate=False), evaluate=False)
+        return formula.as_float(formula.number(difference, {}))
+
+
+def is_exact(value: Any) -> bool:
+    """Whether it is a real number that no double has gone into."""
+    if isinstance(value, sp.Expr):
+        return bool(value.is_number and value.is_real and not value.has(sp.Float))
+    return (
+        value.is_finite()
+        if isinstance(value, Decimal)
+        else isinstance(value, Rational) and formula.is_number(value)
+    )
 
 
 @dataclass(frozen=True)
@@ -75,15 +95,18 @@ class Call:
             )
             read |= formula.names(formula.expand(case.claim.quantity, case.claim.where))
             read |= {symbol.name for symbol in case.claim.where}
+            exact = {name: outputs[name] for name in read & outputs.keys() if is_exact(outputs[name])}
             for name in read & outputs.keys():
-                if not (isinstance(outputs[name], Rational) and formula.is_number(outputs[name])):
+                if not (name in exact and isinstance(outputs[name], Rational)):
                     outputs[name] = returns.numbers(outputs[name], name)[()]
             tolerance = outputs.get(names.TOLERANCE, 0)
             if formula.read(tolerance) is None or tolerance == math.inf:
                 raise UsageError(f"the tolerance must be one finite number, not {tolerance!r:.60}")
         quantity, bound, values = written_out(case, outputs, False, ndim=0)
         check_flags(case, outputs)
-        used = {name: values[name] for name in formula.names(quantity) | formula.names(bound)}
+        used = {
+            name: exact.get(name, values[name]) for name in formula.names(quantity) | formula.names(bound)
+        }
         with evaluating(case.title):
             found = doubles.at(quantity, used), doubles.at(bound, used)
         if math.isnan(formula.as_float(found[1])) and not formula.names(bound) & outputs.keys():

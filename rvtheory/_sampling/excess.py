@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rvtheory._sampling.last_digits import EPSILON, PATTERNS, Pattern, floats_in, last_digit, moved, size_of
+from rvtheory._sampling.last_digits import (
+    EPSILON,
+    PATTERNS,
+    Pattern,
+    floats_in,
+    last_digit,
+    moved,
+    size_of,
+    with_floats,
+)
 from rvtheory._sampling.rounding import FAINT, FAINTEST, ORDINARY, SAFETY, is_scattered, is_short
 
 # An excess within this share of the bound is in its last digit. One within the next share may be lost there.
@@ -135,13 +144,11 @@ class Excess:
         sides = [[gaps[step] for step in NUDGES if step in gaps and step * sign > 0] for sign in (1, -1)]
         moves = amount <= SAFETY * max((np.ptp(side) for side in sides if side), default=0)
         # A subtraction leaves a few binary digits, some way below the numbers that went in.
-        left_over = (
-            is_short(np.array(amount))
-            and not amount.is_integer()
-            and amount > FAINTEST * min(self.size or 1, 1)
-        )
+        # Among the largest doubles, even a slip in the last digit is a whole number.
+        whole = amount.is_integer() and not 1 < math.ulp(self.size) <= 16 * amount
+        left_over = is_short(np.array(amount)) and not whole and amount > FAINTEST * min(self.size or 1, 1)
         in_last_digits = amount <= SAFETY * LAST_DIGIT * self.size + OF_THE_BOUND * bound
-        if in_last_digits and not amount.is_integer() and (moves or (left_over and min(gaps.values()) <= 0)):
+        if in_last_digits and not whole and (moves or (left_over and min(gaps.values()) <= 0)):
             return Finding.ROUNDING
         unclear = (
             amount <= ORDINARY * bound
@@ -155,7 +162,18 @@ class Excess:
                 and amount <= (self.ordinary if amount > FAINTEST else ORDINARY * self.size)
             )
         )
-        return Finding.DOUBT if unclear or self._hangs_on_a_near_tie() else Finding.REAL
+        return (
+            Finding.DOUBT
+            if unclear or self._hangs_on_a_near_tie() or self._needs_more_digits()
+            else Finding.REAL
+        )
+
+    def _ends_after(self, change: Callable[[Any], Any]) -> bool:
+        return (run := self.run(change, None)) is not None and run.gap <= self.amount / 100
+
+    def _needs_more_digits(self) -> bool:
+        """Whether the excess ends in doubles. NumPy rounds half precision itself, so no noise shows."""
+        return last_digit(self.inputs) > FAINT and self._ends_after(partial(with_floats, np.float64))
 
     def _hangs_on_a_near_tie(self) -> bool:
         """Whether two inputs are too close for their difference to be known, and parting them ends it.
@@ -167,8 +185,7 @@ class Excess:
             closest = np.fmin.reduce(np.diff(floats) / np.abs(floats[1:]), initial=1)
         if self.amount > SAFETY**2 * last_digit(self.inputs) / closest * max(1, abs(self.bound)):
             return False
-        parted = (self.run(partial(moved, step=step), None) for step in APART)
-        return closest < CLOSE and all(run is not None and run.gap <= self.amount / 100 for run in parted)
+        return closest < CLOSE and all(self._ends_after(partial(moved, step=step)) for step in APART)
 
 
 def _flat(inputs: Any) -> Any:

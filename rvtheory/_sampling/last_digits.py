@@ -149,11 +149,17 @@ def _directed(pattern: Pattern) -> Iterator[None]:
 
 @contextmanager
 def _libraries_rounded_again(own_names: dict[str, Any], pattern: Pattern) -> Iterator[None]:
-    """π and the elementary functions lose their last digit: in `math`, in NumPy, and as imported by name."""
+    """π and the elementary functions lose their last digit: in `math`, in NumPy, and as imported by name.
+
+    A module such as `array_api_compat.numpy`, through which scipy reaches NumPy, imports them by name too.
+    """
+    copies = [
+        vars(module) for name, module in sys.modules.copy().items() if module and name.endswith(".numpy")
+    ]
     replaced = [
         (names, name, names[name])
         for name in ("pi", *LIBRARY_FUNCTIONS)
-        for names in (vars(math), vars(np), own_names)
+        for names in (vars(math), vars(np), own_names, *copies)
         if name in names and any(names[name] is vars(library).get(name) for library in (math, np))
     ]
     pi = math.nextafter(math.pi, 4 if pattern[1] else 3)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import getcontext, localcontext
 from fractions import Fraction
 from functools import partial, wraps
 from numbers import Integral
@@ -56,6 +57,22 @@ class Probe:
         return Excess(excess, allowed, inputs, self._again, self._has_unstable_subject).find(
             bool(self.call.example), shrinking
         )
+
+    def lost_by_decimals(self) -> float:
+        """The excess of a function that computes in `Decimal`, if more digits end it; otherwise 0."""
+        sides = self.call.sides(self.answer)
+        if names.TOLERANCE in sides.outputs or (
+            sides.gap() > NEAR_THE_BOUND * abs(formula.as_float(sides.bound))
+            and self._bound_states_the_error()
+        ):
+            return 0
+        with suppress(Failed, UsageError, Outside, Hang), localcontext(prec=getcontext().prec + 20):
+            answer = self._timed(
+                partial(self.call.make, self.call.arguments(), self.call.case.claim.function)
+            )
+            if self.call.sides(answer).gap() <= TINY * sides.gap():
+                return sides.gap()
+        return 0
 
     def passes_with_jitter(self) -> bool:
         """Whether the claim fails as it is, but not in every direction of rounding."""

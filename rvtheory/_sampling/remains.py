@@ -59,7 +59,11 @@ def _left_of_zero(batch: Batch) -> float:
     if batch.bound.any() or (gap == 1).all() or rounding.is_short(gap).mean() < MOST:
         return 0
     covered = gap <= rounding.SAFETY * rounding.spread_of(batch, trials, gap, math.inf)
-    return float(gap.max()) if covered.mean() >= MOST else 0
+    if covered.mean() < MOST:
+        return 0
+    # A count of collisions moves with the inputs too, but not with the direction of rounding.
+    counts = gap.min() > rounding.PLAIN and not np.ptp(rounding.jittered_gaps(batch, trials), axis=0).any()
+    return 0 if counts else float(gap.max())
 
 
 def _magnified(batch: Batch) -> list[float]:

@@ -31,6 +31,8 @@ CLOSE = 1e-8
 ORDINARY = 1e-12
 # The direction of rounding moves no sound result by more than this share of the inputs, in single precision.
 FAINT = 1e-6
+# One this large is real if the direction of rounding does not move it, whatever went in.
+PLAIN = 1e-3
 # A subtraction of ordinary numbers leaves nothing smaller than this, unless it leaves 0.
 FAINTEST = 1e-19
 # The allowance is this many times the measured spread.
@@ -145,8 +147,10 @@ def allowance(
     if responds:
         spread = _with_jitter(batch, trials, gap, spread)
     most, sure = (np.where(spread > 0, SAFETY * spread, other) for other in (np.maximum(most, scatter), sure))
-    if not responds:  # a hash changes with the last digit of its input too
-        sure = np.minimum(sure, SAFETY * relative_error(batch.trial.n) * size)
+    if not responds:  # a hash changes with the last digit of its input too, however large that is
+        unit = SAFETY * relative_error(batch.trial.n)
+        sure = np.minimum(sure, np.minimum(unit * size, np.maximum(FAINT, unit * level)))
+        most = np.minimum(most, np.maximum(PLAIN, unit * level)) if repeats else most
     crowded = (gap <= most).any() and batch.submit(_is_crowded, batch.chunk)
     return most, sure * (not crowded), repeats
 

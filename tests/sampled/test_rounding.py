@@ -249,3 +249,20 @@ def heron(n):
 def test_a_rate_is_not_refuted_by_its_floor(error, power, verdict):
     claim = rv.rate(order=sp.Symbol("n") ** -power, over={"n": [10, 30, 100]})(error)
     assert rv.run(claim, store=None)[0].verdict == verdict
+
+
+@pytest.mark.parametrize("bits", [32, 48, 62])
+@pytest.mark.parametrize("per", [1, 30])
+def test_collisions_among_large_keys_are_no_rounding(bits, per):
+    """By the birthday formula, 30 keys share one of 256 buckets with probability 0.83."""
+
+    def collisions(x):
+        return (len(x) - len({zlib.crc32(key.tobytes()) % 256 for key in x})) / per
+
+    assert chance(collisions, stats.randint(0, 2**bits), n=30, bound=0, probability=0.01).verdict == "refuted"
+
+
+@pytest.mark.parametrize("bits", [50, 54, 62])
+def test_the_parity_of_a_large_key_is_no_rounding(bits):
+    result = chance(lambda x: x[0] % 2, stats.randint(0, 2**bits), bound=0, probability=0.01)
+    assert result.verdict == "refuted"

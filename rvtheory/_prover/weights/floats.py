@@ -13,7 +13,7 @@ from rvtheory._certificates.cells import MOMENTS
 from rvtheory._certificates.terms import SIGNS, Term, Undecided
 
 Floats = NDArray[np.float64]
-# A margin within this share of its usual size may be the work of rounding.
+# A margin within this share of its usual size may be the work of rounding; more, if the atoms lie far from 0.
 ROUNDING = 1e-13
 CONVEX, CONCAVE = frozenset([1]), frozenset([-1])
 
@@ -63,7 +63,8 @@ class Landscape:
         self.concave = self._curvature(statement.safe.term) >= CONCAVE
         corners = np.eye(len(self.atoms))
         usual = np.abs(self.margins(np.vstack([corners, corners.mean(axis=0)]), slice(-1, None))[0])
-        self.rounding = ROUNDING * np.where(np.isfinite(usual), usual, 0).max(axis=0)
+        share = ROUNDING * max(1, np.abs(self.atoms).max() / np.ptp(self.atoms))
+        self.rounding = share * np.where(np.isfinite(usual), usual, 0).max(axis=0)
 
     def moments(self, laws: Floats) -> dict[str, Floats]:
         mean = laws @ self.atoms

@@ -96,7 +96,8 @@ def proof(root: Node, most_cells: int) -> list[dict[str, Any]]:
             if node.divisible:
                 raise Undecided(f"{most_cells:,} cells were too few (--profile deep allows more)")
             raise Undecided(
-                f"near the weights {where} it turns on rounding, or on a formula that is undefined"
+                f"near the weights {where} it turns on rounding, or on a formula that is undefined; for "
+                "rounding, add the error that is allowed to the bound"
             )
         i, j, share = node.cut
         steps[-1]["cut"] = [i, j, str(share)]
