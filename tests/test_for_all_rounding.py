@@ -259,6 +259,7 @@ UNCLEAR = {
     "Samuelson on two neighbours": (lambda v: np.abs(z_scores(v)).max(), 1, {"v": neighbours(0, 1)}),
     "a skewness of close points": (lambda v: abs((z_scores(v) ** 3).mean()), 0, {"v": neighbours(0, 101)}),
     "a subject on neighbours": (lambda v, f: abs(f(v).mean()), 0, {"v": neighbours(0, 7), "f": z_scores}),
+    "a ceiling far out": (lambda a: math.ceil(a) - a, 0, {"a": st.floats(1e15, 2e15)}),
     "folded constants": (lambda: 0.1 + 0.2 - 0.3, 0, {}),
     "draws of its own": (lambda: np.linalg.norm((v := OWN.normal(size=99)) / 7 * 7 - v), 0, {}),
     "a millisecond in a timestamp": (lambda a: a + 0.001, a, {"a": st.floats(1.6e9, 1.7e9)}),

@@ -75,9 +75,7 @@ class Runner:
                 jobs.append(Job(*search))
             for case in own:
                 examples = [e for w in saved if w.instance == case.recipe.instance.name for e in w.choices]
-                primed = replace(
-                    case, recipe=replace(case.recipe, examples=(*case.recipe.examples, *examples))
-                )
+                primed = _with_examples(case, examples) if examples else case
                 jobs.append(Job(primed, partial(self._check, primed)))
         return jobs
 
@@ -187,6 +185,10 @@ def side_by_side(bench: Bench, calls: Sequence[Callable[[], object]]) -> None:
                 future.cancel()
             bench.pool.close(kill=True)
             raise
+
+
+def _with_examples(case: Case, examples: Sequence[object]) -> Case:
+    return replace(case, recipe=replace(case.recipe, examples=(*case.recipe.examples, *examples)))
 
 
 def _at_level(case: Case, alpha: float) -> Case:

@@ -19,7 +19,7 @@ from rvtheory._sampling.last_digits import (
     size_of,
     with_floats,
 )
-from rvtheory._sampling.rounding import FAINT, FAINTEST, ORDINARY, SAFETY, is_scattered, is_short
+from rvtheory._sampling.rounding import FAINT, FAINTEST, ORDINARY, PLAIN, SAFETY, is_scattered, is_short
 
 # An excess within this share of the bound is in its last digit. One within the next share may be lost there.
 LAST_DIGIT, OF_THE_BOUND = 16 * EPSILON, 1e-9
@@ -147,8 +147,8 @@ class Excess:
         # Among the largest doubles, even a slip in the last digit is a whole number.
         whole = amount.is_integer() and not 1 < math.ulp(self.size) <= 16 * amount
         left_over = is_short(np.array(amount)) and not whole and amount > FAINTEST * min(self.size or 1, 1)
-        in_last_digits = amount <= SAFETY * LAST_DIGIT * self.size + OF_THE_BOUND * bound
-        if in_last_digits and not whole and (moves or (left_over and min(gaps.values()) <= 0)):
+        in_last_digits = amount <= min(SAFETY * LAST_DIGIT * self.size + OF_THE_BOUND * bound, PLAIN)
+        if in_last_digits and (moves or (left_over and min(gaps.values()) <= 0)):
             return Finding.ROUNDING
         unclear = (
             amount <= ORDINARY * bound

@@ -156,11 +156,14 @@ class Trial:
                             cut.learn(len(part), clock() - start)
                         i = part.stop
                     return joined(answers)
+                arguments = dict(function.keywords)  # a partial would merge them anew on each call
                 for i in trials:
                     if global_seed is not None:
                         seed_globals(*global_seed, i)
+                    if x is not None:
+                        arguments[names.SAMPLE] = x[i]
                     try:
-                        answer = function() if x is None else function(x=x[i])
+                        answer = function.func(**arguments)
                     except Exception as error:
                         if not is_refusal(error):
                             raise
