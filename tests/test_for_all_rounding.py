@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from math import cos, pi
 
+import mpmath
 import numpy as np
 import pytest
 import sympy as sp
@@ -143,6 +144,9 @@ TRUE = {
     "a root in Decimal": (lambda n: Decimal(n).sqrt(), sp.sqrt(n), {"n": st.integers(1, 99)}),
     "a Decimal made of doubles": (lambda a: Decimal(3 * a), 3 * a, {"a": st.floats(0, 1)}),
     "a tie in sympy": (lambda n: sp.sqrt(n) * sp.sqrt(2), sp.sqrt(2 * n), {"n": st.integers(1, 99)}),
+    "a factorial beyond doubles": (lambda n: mpmath.factorial(n), n**n, {"n": 171}),
+    "a tie beyond doubles": (lambda n: mpmath.mpf(n) ** n, n**n, {"n": st.integers(171, 300)}),
+    "a tie below doubles": (lambda n: mpmath.exp(-n), sp.exp(-n), {"n": st.integers(800, 900)}),
     "a subject with large answers": (
         lambda v, f: abs(f(v) - v.size * (v**4).mean()),
         0,
@@ -168,6 +172,9 @@ FALSE = {
     ),
     "a stated accuracy in Decimal": (lambda n: abs(Decimal(1) / n * n - 1), 1e-30, {"n": 3}),
     "a bias in half precision": (lambda v: special.softmax(v).sum() - 0.9, 0, {"v": np.float16([0, 1, 2])}),
+    "a power beyond doubles": (lambda n: mpmath.mpf(n) ** n, sp.factorial(n), {"n": 171}),
+    "a tail below doubles": (lambda a: mpmath.exp(-a * a / 2), sp.exp(-a * a), {"a": st.floats(50, 60)}),
+    "a Decimal below doubles": (lambda a: Decimal(-a * a / 2).exp(), sp.exp(-a * a), {"a": 50.5}),
     "an unstable subject": (
         lambda v, f: -f(v),
         0,

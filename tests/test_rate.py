@@ -182,3 +182,10 @@ def test_a_grid_is_shown_as_a_table(tmp_path):
 
 
 test_under_pytest = rv.as_tests(decays, store=None)
+
+
+@pytest.mark.parametrize(("base", "verdict"), [(0.95, "inconclusive"), (0.85, "supported")])
+def test_an_underflow_at_the_last_size_does_not_earn_support(base, verdict):
+    claim = rv.rate(order=0.9 ** sp.Symbol("T"), over={"T": [100, 1000, 20_000]})(lambda T: base**T)
+    [result] = rv.run(claim, store=None)
+    assert result.verdict == verdict and "20,000" in result.detail

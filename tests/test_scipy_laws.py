@@ -139,3 +139,43 @@ def test_a_law_with_many_atoms_is_enumerated_at_a_small_n(size, n):
 
     tight, short = result(size * sp.Rational(3, 10)), result(size * 0.3 - 1e-6)
     assert (tight.verdict, tight.method, short.verdict) == ("supported", "exact", "refuted")
+
+
+def on_law(law, relation):
+    return rv.run(rv.symbolic(instances=[rv.Instance("here", law)])(lambda: relation), store=None)[0].verdict
+
+
+@pytest.mark.parametrize(
+    ("law", "name", "exact"),
+    [
+        (stats.norm(0, 0.1), "variance", "1/100"),
+        (stats.norm(0, 0.1), "sigma", "1/10"),
+        (stats.uniform(), "variance", "1/12"),
+        (stats.uniform(0.1, 0.2), "high", "3/10"),
+        (stats.beta(2, 5), "mean", "2/7"),
+        (stats.binom(10, 0.3), "mean", "3"),
+        (stats.binom(10, 0.3, loc=-3), "mean", "0"),
+        (stats.binom(300, 0.07), "variance", "1953/100"),
+        (stats.randint(1, 7), "variance", "35/12"),
+        (stats.bernoulli(1e-30), "mean", "1/10**30"),
+    ],
+)
+def test_a_constant_that_scipy_misses_in_its_last_digits_is_exact(law, name, exact):
+    constant, exact = sp.Symbol(name), sp.sympify(exact)
+    assert (on_law(law, sp.Eq(constant, exact)), on_law(law, constant < exact)) == ("proved", "refuted")
+
+
+def test_an_assumption_is_not_broken_by_scipys_last_digit():
+    claim = rv.high_probability(
+        bound=4 * sigma,
+        probability=0.1,
+        assumptions=[sigma <= 0.1],
+        instances=[rv.Instance("here", stats.norm(0, 0.1), n=1)],
+    )
+    assert rv.run(claim(lambda x: x[0]), store=None)[0].verdict == "supported"
+
+
+def test_the_last_digits_of_an_irrational_constant_decide_nothing():
+    law, mean, exact = stats.lognorm(1), sp.Symbol("mean"), sp.exp(sp.S.Half)
+    assert {on_law(law, tie) for tie in (sp.Eq(mean, exact), mean < exact, mean > exact)} == {"inconclusive"}
+    assert (on_law(law, mean < 1.65), on_law(law, mean < 1.64)) == ("proved", "refuted")

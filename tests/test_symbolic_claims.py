@@ -162,3 +162,13 @@ def test_a_derivative_needs_no_more_than_its_function():
     assert (
         check(lambda: Eq(sp.diff(x**2, x) + a, 2 * x + sp.Abs(a)), assumptions=[a >= 0]).verdict == "proved"
     )
+
+
+def test_a_proof_says_that_it_takes_the_end_of_a_sum_to_be_whole():
+    result = check(lambda: n**2 + sp.Sum(1, (x, 1, n)) >= 2 * n, assumptions=[n >= 0])
+    assert result.verdict == "proved" and "for whole n" in result.notes[0]
+
+
+def test_a_refutation_names_a_float_that_stands_for_an_irrational():
+    result = check(lambda: exp(p * math.log(2)) >= 2**p)
+    assert result.verdict == "refuted" and "sympy.log(2)" in result.notes[0]

@@ -20,6 +20,7 @@ from rvtheory._base.exact.reading import (
     Rounded,
     as_sympy,
     define,
+    is_beyond_doubles,
     is_number,
     names,
     read,
@@ -27,7 +28,7 @@ from rvtheory._base.exact.reading import (
 )
 from rvtheory._base.exact.reals import Imprecise, Undefined, is_interval
 
-__all__ = ["Rounded", "Undecided", "is_number", "names", "read"]
+__all__ = ["Rounded", "Undecided", "is_beyond_doubles", "is_number", "names", "read"]
 
 LEAST = math.ulp(0.0)
 # A whole number longer than this is handed on as a float.

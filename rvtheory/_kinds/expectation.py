@@ -171,7 +171,7 @@ def _judge(case: Case, found: Average, values: dict[str, Any]) -> tuple[Verdict,
 def _refutation(case: Case, found: Average) -> str:
     (estimate, lower, upper), bound = _shown(case, found), found.allowed[1]
     if found.exact and math.isinf(estimate):
-        return "the quantity is infinite on some sample"
+        return "the quantity is infinite on some sample; if that is an overflow, return it in a safer form"
     size, stated = apart(lower if lower > bound else upper, bound, 6)
     hedge = "" if lower == upper else "at least " if lower > bound else "at most "
     claimed = f"the bound is {stated}" if case.claim.equals is None else f"{stated} is claimed"

@@ -138,6 +138,8 @@ def _result(case: Case, found: Finding) -> Result:
         notes = [*notes, *_rounding_notes(found, values)]
     if refuted and values.get("declined"):
         detail += f"; a subject gave no answer on {values['declined']:,} trials, which count against it"
+    if refuted and found.infinite and not tail.limit.at_least:
+        detail += "; the quantity was infinite on some trials, which count against it and may be an overflow"
     result = case.result(
         verdict,
         "monte-carlo" if tail.trials else "exact",

@@ -187,6 +187,15 @@ def _greatest_exponent(sizes: Sequence[float], low: Floats, high: Floats) -> flo
     return math.inf if returns or np.isinf(high).any() else _slope(sizes, low, high)
 
 
+def _slow_before_zero(sizes: Sequence[float], estimates: Floats, orders: Floats, margin: float) -> bool:
+    """Whether support would rest on a fall to 0 alone. In doubles, every geometric decay ends in one."""
+    count = int(np.argmax(estimates <= 0))
+    return (
+        count > 1
+        and _slope(sizes[:count], estimates[:count]) > _slope(sizes[:count], orders[:count]) + margin
+    )
+
+
 def _limits(ranked: list[Floats], quantile: float, level: float) -> tuple[Floats, Floats]:
     """Limits on the quantile at each size. One side at every size fails with chance `level` in all."""
     low, high = _ranks(len(ranked[0]), quantile, level / len(ranked))
@@ -246,6 +255,15 @@ def _check(case: Case, bench: Bench) -> Result:
     elif lower > allowed:
         verdict = Verdict.REFUTED
         detail = f"{span} the exponent is at least {lower:.3g}, where {allowed:.3g} is allowed"
+    elif upper <= allowed and _slow_before_zero(sizes, estimates, orders, _margin(claim)):
+        verdict = Verdict.INCONCLUSIVE
+        detail = (
+            f"at {name} = {numeral(sizes[np.argmin(estimates)])} the quantile is 0, which may be underflow "
+            f"or rounding, and until then it is slower than {claim.order}; end the range before it"
+        )
+    elif upper == -math.inf:
+        verdict = Verdict.SUPPORTED
+        detail = f"{span} the quantile falls to 0, as computed, at {numeral(sizes[np.argmin(estimates)])}"
     elif upper <= allowed:
         verdict = Verdict.SUPPORTED
         detail = (

@@ -20,6 +20,7 @@ from rvtheory._certificates.terms import Fact, Term, Undecided, subterms
 from rvtheory._certificates.text import show
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
 from rvtheory._kinds.remarks import noted
+from rvtheory._model import laws, names
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
@@ -40,6 +41,10 @@ ONE_INDEX = (
 NOT_FREE = (
     "it is false for some {0}, but the prover could not use the value that {0} is given; write that value "
     "into the relation, or define it in where= before it is used"
+)
+APPROXIMATE = (
+    "it may turn on the last digits of the law's {0}, which scipy works out in doubles; give the exact value "
+    "in the instance, as {0}=..."
 )
 VERDICTS = {"proved": Verdict.PROVED, "refuted": Verdict.REFUTED, "unknown": Verdict.INCONCLUSIVE}
 
@@ -116,25 +121,51 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
             proof = decide(goals, assumptions)
             if proof.status == "refuted" and (loose := _loose_arguments(goals, assumptions)):
                 proof = Proof("unknown", ONE_INDEX.format(min(loose)))
+            elif proof.status != "unknown" and (name := _hangs_on_a_constant(case, relation, written, proof)):
+                proof = Proof("unknown", APPROXIMATE.format(name))
             elif taken := _already_given(case, proof.counterexample or {}):
                 proof = Proof("unknown", NOT_FREE.format(min(taken)))
-            return noted(
-                _reported(case, proof, defined), _on_floats(case, written) * (proof.status == "refuted")
+            notes = {"refuted": _on_floats(case, written), "proved": _on_counts(written)}.get(
+                proof.status, []
             )
+            return noted(_reported(case, proof, defined), notes)
     return _reported(case, Proof("unknown", reason), {})
 
 
+def _hangs_on_a_constant(case: Case, relation: Any, written: Any, proof: Proof) -> str | None:
+    """A constant of the law that scipy gives only in doubles, if the verdict may turn on its last digits."""
+    parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
+    used = frozenset().union(*map(formula.names, parts)) - case.recipe.instance.parameters.keys()
+    for name in sorted(used & laws.approximate(case.values.get(names.LAW))):
+        for share in (1 - 1e-12, 1 + 1e-12):
+            moved = replace(case, values=case.values | {name: case.values[name] * share})
+            if (
+                relation.has(sp.Eq, sp.Ne)
+                or decide(*_statement(moved, relation, written)[:2]).status != proof.status
+            ):
+                return name
+    return None
+
+
+def _on_counts(relation: Any) -> list[str]:
+    """A note on the ends of sums, which are taken to be integers whether or not their symbols say so."""
+    ends = (end for total in relation.atoms(sp.Sum, sp.Product) for _, *pair in total.limits for end in pair)
+    counts = sorted({symbol.name for end in ends for symbol in end.free_symbols if not symbol.is_integer})
+    return [f"for whole {', '.join(counts)}, as the end of a sum or product"] if counts else []
+
+
 def _on_floats(case: Case, relation: Any) -> list[str]:
-    """A note on floats that look like fractions, such as 1/3. Their last digit may be all that is false."""
+    """A note on floats that were worked out, such as 1/3. Their last digit may be all that is false."""
     parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
     floats = sorted({float(number) for part in parts for number in part.atoms(sp.Float)})
-    near = {number: Fraction(number).limit_denominator(1000) for number in floats if len(repr(number)) > 15}
-    return [
-        f"{number!r} is read as that decimal; for {fraction}, write sympy.Rational({fraction.numerator}, "
-        f"{fraction.denominator})"
-        for number, fraction in near.items()
-        if abs(number - fraction) < 1e-15 * abs(number)
-    ]
+    return [f"{x!r} is read as that decimal; {_exactly(x)}" for x in floats if len(repr(x)) > 15]
+
+
+def _exactly(number: float) -> str:
+    fraction = Fraction(number).limit_denominator(1000)
+    if abs(number - fraction) < 1e-15 * abs(number):
+        return f"for {fraction}, write sympy.Rational({fraction.numerator}, {fraction.denominator})"
+    return "for an exact constant, build it from whole numbers with sympy, as in sympy.log(2)"
 
 
 def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:
@@ -155,12 +186,12 @@ def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:
     }
 
 
-def _already_given(case: Case, names: Iterable[str]) -> set[str]:
+def _already_given(case: Case, chosen: Iterable[str]) -> set[str]:
     """Names that a counterexample may not choose: an instance's lists and functions, and definitions."""
     unread = {
         name for name, value in case.values.items() if value is not None and formula.read(value) is None
     }
-    return unread.union(symbol.name for symbol in case.claim.where).intersection(names)
+    return unread.union(symbol.name for symbol in case.claim.where).intersection(chosen)
 
 
 def _parts(walk: Translator, node: Any) -> Iterator[Term]:

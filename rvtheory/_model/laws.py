@@ -57,6 +57,7 @@ class Finite:
         self._given = mass[mass > 0]  # proportional to the weights, and not rounded by a division
         self._ends = float(self.atoms.min()), float(self.atoms.max())
         self._of_integers = np.asarray(atoms).dtype.kind in "iu"
+        self._computed = False  # scipy has worked the weights out
 
     @cached_property
     def _moments(self) -> tuple[Any, float]:
@@ -131,10 +132,37 @@ def _from_scipy(source: Any) -> Law:
     if (listed := scipy_laws.atoms_of(source)) is not None:
         law = Finite(*listed)
         law._of_integers = not (law.atoms % 1).any()
-        if not hasattr(getattr(source, "dist", source), "xk"):  # the far atoms' weights may underflow to 0
-            law._ends = float(listed[0].min()), float(listed[0].max())
+        if not hasattr(getattr(source, "dist", source), "xk"):
+            law._computed = True
+            law._ends = float(listed[0].min()), float(listed[0].max())  # far ones may underflow to 0
+            (mean, variance), sigma = law._moments, math.sqrt(law._moments[1])
+            mean = 0.0 if listed[0][0] < 0 and abs(mean) < scipy_laws.SLIP * sigma else mean
+            vars(law)["_moments"] = _meant(RoundedScalar, mean, sigma), _meant(Rounded, variance, variance)
         return law
-    return _Reported(**scipy_laws.described(source), source=source)
+    fields = scipy_laws.described(source)
+    sigma = math.sqrt(max(fields["variance"] or 0, 0))
+    for name in ("mean", "variance", "low", "high"):
+        if isinstance(fields.get(name), float):
+            fields[name] = _meant(Rounded, fields[name], fields[name] if name == "variance" else sigma)
+    return _Reported(**fields, source=source)
+
+
+def approximate(law: Law | None) -> set[str]:
+    """The law's constants that are known only as they were worked out in doubles."""
+    if not (isinstance(law, _Reported) or (isinstance(law, Finite) and law._computed)):
+        return set()
+    known = constants(law)
+    long = {name for name in known.keys() - {"sigma"} if _is_long(formula.read(known[name]))}
+    return long | ({"sigma"} if "variance" in long else set())
+
+
+def _is_long(reading: Any) -> bool:
+    return isinstance(reading, Fraction) and len(str(reading.numerator).strip("-0")) > 11
+
+
+def _meant(kind: Any, value: float, scale: float) -> Any:
+    simple = scipy_laws.meant(value, scale)
+    return value if simple is None or simple == formula.read(value) else _remembering(kind, simple)
 
 
 def constants(law: Law) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,18 @@ MOST_ATOMS = 1000
 DRAWS = 4096
 # Each of the tests below, under 1,000 in all, doubts a right law with at most this probability.
 LEVEL = 1e-13
+# The share by which scipy's arithmetic may miss a law's constant.
+SLIP = 1e-14
+
+
+def meant(value: float, scale: float) -> Fraction | None:
+    """The short decimal or fraction that scipy's last digits have missed, as 0.1**2 misses 0.01."""
+    if not math.isfinite(value):
+        return None
+    exact, allowed = Fraction(value), min(SLIP * abs(value), 1e-9 * scale)
+    fraction = exact.limit_denominator(10_000)
+    simple = [Fraction(f"{value:.9g}"), *([fraction] if abs(fraction.numerator) < 10**7 else [])]
+    return next((number for number in simple if abs(number - exact) <= allowed), None)
 
 
 def _unshifted(source: Any) -> tuple[Any, float]:

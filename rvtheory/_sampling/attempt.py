@@ -111,12 +111,21 @@ class Attempt:
         if decimals and not rounded and (gap := probe.lost_by_decimals()):
             self.forgiven = gap
             return
-        if rounded and excess <= UNDERFLOW and _may_underflow(probe.call):
+        wide = decimals or any(map(formula.is_beyond_doubles, used.values()))
+        if (
+            rounded
+            and excess <= UNDERFLOW
+            and not (wide and estimate == allowed)
+            and _may_underflow(probe.call)
+        ):
             self.forgiven = max(excess, math.ulp(0))
             return
         if doubles.out_of_range(estimate, allowed):
             share = formula.number(doubles.ratio(formula.exact(quantity), formula.exact(bound)), {})
-            excess = excess if excess > 0 or abs(formula.as_float(share) - 1) <= ORDINARY else math.inf
+            near = abs(formula.as_float(share) - 1) <= ORDINARY
+            if rounded and near and math.isinf(estimate):
+                return
+            excess = excess if excess > 0 or near else math.inf
         finding = Finding.REAL
         if rounded and math.isfinite(excess):
             finding = probe.weigh(excess, allowed, self.shrinking)

@@ -42,6 +42,7 @@ ESTIMATE_TRIALS = 1024
 VARIANCE_TRIALS = 4096
 # The rounding error of a mean is measured on this many of its trials.
 MEASURED = 32
+LAST_DIGITS = 4 * sys.float_info.epsilon
 DECLINED = "a subject gave no answer on some trial; return the number that such a trial should count as"
 
 
@@ -136,25 +137,28 @@ def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: E
     unit = math.floor(logs.max()) if -math.inf < logs.max() < -600 else 0
     light = (found.log_mass < -600) | bool(unit)
     terms = np.where(light, np.sign(quantity) * np.exp(logs - unit), np.exp(found.log_mass) * quantity)
-    mean = math.fsum(terms)
+    mean, error = _sum_about_the_median(trial, found, terms, quantity, unit)
     limits = (
         -math.inf if (found.quantity < -most).any() else mean,
         math.inf if (found.quantity > most).any() else mean,
     )
-    error = float(mass_rounding(trial.law, trial.n, found.log_mass + unit) @ np.abs(terms))
     centre = mean if limits[0] == limits[1] else sum(limits)
     average = Average(allowed_values(case, unit), margin, centre, limits, limits, error, unit, True, size)
     # Rare large values, as of an exponential, can put the mean far above the usual value.
-    scale = max(rounding.scale(trial, quantity), abs(mean))
+    scale, shown = max(rounding.scale(trial, quantity), abs(mean)), True
     if average.refuted() and not unit and average.excess <= rounding.reach(scale, mean):
         # The samples that add most to the mean stand for all.
         top = np.sort(np.argsort(-np.abs(terms), kind="stable")[:MEASURED])
         rows = in_chunks(trial, len(top), iter(found.rows(top)))
         gaps = average.excess * np.abs(quantity[top]) / (np.abs(terms).sum() or 1)
-        each = _measured_rounding(case, bench, trial, len(top), gaps, rows)
+        each, shown = _measured_rounding(case, bench, trial, len(top), gaps, rows)
         share = np.abs(terms[top]).sum() / np.abs(terms).sum() if terms.any() else 1
         average = replace(average, rounding=error + float(np.exp(found.log_mass[top]) @ each) / share)
-    average = replace(average, doubt=None if unit else _rounding_doubt(case, average, scale))
+    average = replace(average, doubt=None if unit else _rounding_doubt(case, average, scale, shown))
+    # Where large terms cancel, the most that the masses may be off can be all of the mean.
+    visible = max(rounding.PLAIN, rounding.CLOSE * abs(mean), LAST_DIGITS * np.abs(terms).sum())
+    if visible < average.excess <= error and not unit:
+        average = replace(average, doubt=rounding.doubt(average.excess))
     if not (average.refuted() or average.supported()):
         doubt = "the quantity is infinite on some sample, which may be an overflow; return it in a safer form"
         average = replace(average, doubt=doubt)
@@ -165,6 +169,17 @@ def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: E
     level = (case.options.alpha if average.refuted() else FALSE_SUPPORT) / ERROR_SHARES
     repeats, notes = confirm(case, bench, trial, found, log_weights, spare, level)
     return replace(average, values={"repeats": repeats}, notes=notes)
+
+
+def _sum_about_the_median(
+    trial: Trial, found: Enumerated, terms: Floats, quantity: Floats, unit: int
+) -> tuple[float, float]:
+    """The mean and its rounding error. The masses sum to 1, so their errors need not touch an offset."""
+    shares, mass = mass_rounding(trial.law, trial.n, found.log_mass + unit), np.exp(found.log_mass)
+    median = 0.0 if unit else float(np.quantile(quantity, 0.5, weights=mass, method="inverted_cdf"))
+    about = terms - mass * median
+    error = shares @ np.abs(about) + LAST_DIGITS * abs(median)
+    return math.fsum([median, *about]), float(error)
 
 
 def _sampled(
@@ -231,30 +246,40 @@ def _sampled(
     varies = np.ptp(np.concatenate(tally["early"])) > 2 * rounding.SAFETY * average.rounding
     if average.supported() and average.room() < 0 and varies:  # the sums lose what single values still show
         doubt = doubt or rounding.doubt(-average.room())
+    shown = True
     if average.refuted() and average.excess <= rounding.reach(size, average.centre):
-        each = _measured_rounding(case, bench, trial, MEASURED, np.full(MEASURED, average.excess), None)
+        each, shown = _measured_rounding(
+            case, bench, trial, MEASURED, np.full(MEASURED, average.excess), None
+        )
         average = replace(average, rounding=average.rounding + float(each.mean()))
     needed = None if decided(tally) else trials_needed(lambda n: decided(tally, n / tally["trials"]))
     notes = [f"assumes that the variance is at most {spread.variance:.4g}"] if spread.by_variance else []
-    return replace(average, needed=needed, notes=notes, doubt=doubt or _rounding_doubt(case, average, size))
+    return replace(
+        average, needed=needed, notes=notes, doubt=doubt or _rounding_doubt(case, average, size, shown)
+    )
 
 
-def _rounding_doubt(case: Case, average: Average, size: float) -> str | None:
-    """Support that needs more rounding than is plausible is withheld."""
+def _rounding_doubt(case: Case, average: Average, size: float, shown: bool) -> str | None:
+    """Support is withheld if it needs more rounding than is plausible, or any that could not be `shown`."""
     gap = max(average.excess, -average.room())
-    if not average.supported() or gap <= 0 or rounding.is_plausible(case, gap, size):
+    if not average.supported() or gap <= 0 or (shown and rounding.is_plausible(case, gap, size)):
         return None
     return rounding.doubt(gap)
 
 
-def _measured_rounding(case: Case, bench: Bench, trial: Trial, total: int, gaps: Floats, rows: Any) -> Floats:
+def _measured_rounding(
+    case: Case, bench: Bench, trial: Trial, total: int, gaps: Floats, rows: Any
+) -> tuple[Floats, bool]:
+    """The most that each trial's error may be, and whether any of it is shown."""
+
     def add(tally: Tally, batch: Batch) -> Tally:
         trials = np.arange(batch.chunk.size)
-        each = rounding.allowance(batch, trials, gaps[tally["trials"] + trials], 0)[0]
-        return {"each": np.concatenate([tally["each"], each])}
+        each, sure, _ = rounding.allowance(batch, trials, gaps[tally["trials"] + trials], 0)
+        return {"each": np.concatenate([tally["each"], each]), "shown": tally["shown"] or bool(sure.any())}
 
-    tally = accumulate(case, bench, trial, total, {"each": np.zeros(0)}, add, stage="rounding", rows=rows)
-    return np.asarray(tally["each"])
+    start = {"each": np.zeros(0), "shown": False}
+    tally = accumulate(case, bench, trial, total, start, add, stage="rounding", rows=rows)
+    return np.asarray(tally["each"]), tally["shown"]
 
 
 def _minus(a: float, b: float) -> float:

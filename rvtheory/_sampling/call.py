@@ -95,7 +95,11 @@ class Call:
             )
             read |= formula.names(formula.expand(case.claim.quantity, case.claim.where))
             read |= {symbol.name for symbol in case.claim.where}
-            exact = {name: outputs[name] for name in read & outputs.keys() if is_exact(outputs[name])}
+            exact = {
+                k: v
+                for k, v in outputs.items()
+                if k in read and (is_exact(v) or formula.is_beyond_doubles(v))
+            }
             for name in read & outputs.keys():
                 if not (name in exact and isinstance(outputs[name], Rational)):
                     outputs[name] = returns.numbers(outputs[name], name)[()]

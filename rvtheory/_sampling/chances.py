@@ -50,6 +50,7 @@ class Finding:
     notes: list[str] = field(default_factory=list)
     doubt: str | None = None  # why no verdict can be given
     weighted: bool = False
+    infinite: bool = False  # the quantity was, on some trial
 
     @property
     def decided(self) -> bool:
@@ -112,6 +113,7 @@ def _from_enumeration(trial: Trial, start: Finding, listed: Enumerated, rest: St
         int(failed.sum()),
         (lambda: {"sample": likeliest_sample(trial, listed, failed)}) if shown else dict,
         {"declined": declined} if declined else {},
+        infinite=bool(np.isposinf(listed.quantity).any()),
     )
 
 
@@ -143,6 +145,7 @@ def sample(
             "computed": tally["computed"] + computed,
             "forgiven": max(tally["forgiven"], found.forgiven),
             "declined": tally["declined"] + int(np.isnan(batch.quantity).sum()),
+            "infinite": tally["infinite"] or bool(np.isposinf(batch.quantity).any()),
             "first": tally["first"] or place_of(batch, found.exceeds != limit.at_least),
         }
 
@@ -167,7 +170,7 @@ def sample(
         for index, size in zip(itertools.count(), chunks(total, trial.cost))
     )
     start = {"counts": empty, "wary": empty, "computed": empty, "forgiven": known.forgiven, "first": None}
-    start["declined"] = known.values.get("declined", 0)
+    start |= {"declined": known.values.get("declined", 0), "infinite": known.infinite}
     stops = limit.caps_rare and not (limit.at_least or case.options.trials or case.unspecified)
     likely = _trials_for_support(known.tail, trial, total) if stops else 0
     stage = "rest" if among else DRAWS
@@ -177,6 +180,7 @@ def sample(
     return replace(
         so_far(tally),
         forgiven=tally["forgiven"],
+        infinite=tally["infinite"],
         failures=known.failures + int(tail.trials - tail.seen() if limit.at_least else tail.seen()),
         failing_input=known.failing_input if known.failures else drawn,
         values={"declined": tally["declined"]} if tally["declined"] else {},

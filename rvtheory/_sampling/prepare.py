@@ -72,9 +72,12 @@ def _width(law: Any) -> int:
 def _refuse_oversized(case: Case, held: int, cost: int) -> None:
     trials = case.options.trials or 1
     if held > MOST_PER_TRIAL:
+        unused = (
+            "" if names.LAW in case.values else ", or give cost=1 in the instance if it holds no such array"
+        )
         raise UsageError(
             f"{case.title}: one trial would hold {held:.3g} numbers ({held * 8 / 2**30:.3g} GiB), and "
-            f"the limit is {MOST_PER_TRIAL:.0e}; lower n or d"
+            f"the limit is {MOST_PER_TRIAL:.0e}; lower n or d{unused}"
         )
     if (total := cost * trials) > MOST_IN_ALL or trials > 1e10:
         raise UsageError(

@@ -97,6 +97,8 @@ def ties(batch: Batch, gap: Floats, level: Any) -> tuple[Flags, Flags]:
         if not repeats:  # so nothing can show that a faint value is more than what is left of 0
             possible |= (level == 0) & (gap > FAINTEST) & (gap <= ORDINARY * size)
         clear[close] = gap[close] <= sure[twin.ravel()]
+    if (beyond := clear & (gap > SAFETY * EPSILON * level)).any() and batch.submit(_is_crowded, batch.chunk):
+        clear &= ~beyond
     return possible, clear & is_plausible(batch.case, gap, np.maximum(size, level))
 
 
@@ -244,12 +246,15 @@ def _unmeasured(batch: Batch, trials: NDArray[np.intp], level: Any) -> tuple[Flo
 
 
 def _is_crowded(trial: Trial, chunk: Chunk) -> bool:
-    """A task: whether the law's points differ only in their last digits, so that a nudge mixes them up."""
+    """A task: whether the law's points differ only in their last digits, so that a nudge mixes them up.
+
+    A mean of n points tells them apart √n times as finely.
+    """
     with borrowed_globals():
         x = trial.law.atoms if isinstance(trial.law, Finite) else samples(trial, chunk)[0]
     if not (size := largest(x)):
         return False
-    return bool(0 < np.ptp(x.astype(float)) <= 1000 * relative_error(trial.n) * size)
+    return bool(0 < np.ptp(x.astype(float)) <= 1000 * math.sqrt(trial.n) * relative_error(trial.n) * size)
 
 
 def is_short(values: Floats) -> Flags:

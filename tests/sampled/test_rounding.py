@@ -266,3 +266,35 @@ def test_collisions_among_large_keys_are_no_rounding(bits, per):
 def test_the_parity_of_a_large_key_is_no_rounding(bits):
     result = chance(lambda x: x[0] % 2, stats.randint(0, 2**bits), bound=0, probability=0.01)
     assert result.verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("atoms", "n", "bias"),
+    [
+        ([1.7e12, 1.7e12 + 1000], 1000, 20),
+        ([1.7e12, 1.7e12 + 1000], 1000, 0.1),
+        ([10**9, 10**9 + 1], 1000, 0.01),
+        ([-(10**13), 10**13], 1, 0.5),
+    ],
+)
+def test_a_bias_among_large_values_is_not_supported(atoms, n, bias):
+    def verdict(function):
+        claim = {"n": n, "equals": sp.Symbol("mean"), "ignores_order": True}
+        return check(rv.expectation, function, atoms, **claim).verdict
+
+    assert verdict(lambda x: x.mean()) == "supported"
+    assert verdict(lambda x: x.mean() + bias) != "supported"
+
+
+@pytest.mark.parametrize(("centre", "spread"), [(1.7e9, 0.01), (1.7e9, 0.1), (1.7e12, 10)])
+def test_a_long_mean_far_from_zero_is_not_forgiven_a_standard_error(centre, spread):
+    """It exceeds its mean by one standard error with probability 0.159."""
+    bound = sp.sympify("mean + sigma / sqrt(n)")
+    keywords = {"n": 10_000, "bound": bound, "probability": 0.12, "batched": True, "trials": 2000}
+    assert chance(lambda x: x.mean(1), stats.norm(centre, spread), **keywords).verdict != "supported"
+
+
+def test_a_refutation_by_infinite_values_says_that_they_may_be_an_overflow():
+    with np.errstate(over="ignore"):
+        result = chance(lambda x: np.log(np.exp(x[0])), [800, 900], bound=1000, probability=0.1)
+    assert result.verdict == "refuted" and "overflow" in result.detail

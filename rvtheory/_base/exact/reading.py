@@ -2,12 +2,14 @@
 
 import math
 import numbers
+import sys
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import mpmath
 import numpy as np
 import sympy as sp
 
@@ -42,10 +44,20 @@ def is_number(value: Any) -> bool:
     )
 
 
+def is_beyond_doubles(value: Any) -> bool:
+    """Whether it is a wider float, which a double would turn into 0 or an infinity."""
+    wide = isinstance(value, mpmath.mpf | np.longdouble) and 0 < abs(value) < math.inf
+    return bool(wide and not sys.float_info.min <= abs(value) <= sys.float_info.max)
+
+
 def read(value: Any) -> Reading | None:
     """The exact meaning of a value: for a float, its shortest decimal. None if it is not one number."""
     if isinstance(value, Rounded | RoundedScalar):
         return value.reading
+    if is_beyond_doubles(value):
+        mantissa, exponent = np.frexp(value) if isinstance(value, np.floating) else mpmath.frexp(value)
+        power = sp.Pow(2, int(exponent), evaluate=False)
+        return Definition(sp.Mul(sp.Rational(float(mantissa)), power, evaluate=False), ())
     if isinstance(value, float | np.floating):
         return Fraction(Decimal(repr(float(value)))) if math.isfinite(value) else float(value)
     if isinstance(value, Decimal):
