@@ -110,19 +110,21 @@ def near_tie(rng):
     bound, value = positive_formula(rng, values, rng.randint(1, 3))
     true = rng.random() < 0.5
     quantity = float(value * (1 + (-1 if true else 1) * mp.mpf(10) ** -rng.randint(1, 10)))
-    return quantity, bound, values, true
+    # To sort the terms, sympy may multiply out a power of 1000.
+    statement = f"{quantity} <= {sp.sstr(bound, order='none')} at {values}"
+    return quantity, bound, values, statement, true
 
 
 def bound_at_a_value(rng):
-    quantity, bound, values, true = near_tie(rng)
-    about = {"statement": f"{quantity} <= {bound} at {values}", "instances": [rv.Instance("i", **values)]}
+    quantity, bound, values, statement, true = near_tie(rng)
+    about = {"statement": statement, "instances": [rv.Instance("i", **values)]}
     written = {"bound": bound} if rng.random() < 0.5 else {"bound": k, "where": {k: bound}}
     return rv.for_all(**written, **about)(lambda: quantity), outcomes(true)
 
 
 def bound_in_returned_names(rng):
-    quantity, bound, values, true = near_tie(rng)
-    about = {"statement": f"{quantity} <= {bound} at {values}", "instances": [rv.Instance("i", [0, 1], n=1)]}
+    quantity, bound, values, statement, true = near_tie(rng)
+    about = {"statement": statement, "instances": [rv.Instance("i", [0, 1], n=1)]}
     claim = rv.high_probability(quantity=q, bound=bound, probability=0.25, **about)
     return claim(lambda x: {"q": quantity, **values}), outcomes(true)
 
