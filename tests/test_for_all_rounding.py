@@ -157,6 +157,16 @@ FALSE = {
     "a wave far out": (lambda a: math.sin(a), 0, {"a": st.floats(1e13, 1e14)}),
     "a saw far out": (lambda a: round(a) - a, 0, {"a": st.floats(1e11, 1e12)}),
     "a tiny multiple": (lambda a: 1e-16 * a, 0, {"a": st.floats(0, 1)}),
+    "a tiny factor on large data": (
+        lambda v, a: a * abs(np.mean(v) - np.median(v)),
+        0,
+        {"v": vectors(5, 1e9, 1e9 + 10), "a": st.floats(1e-12, 2e-12)},
+    ),
+    "a tiny factor on each of two large numbers": (
+        lambda v, a: abs(a * np.mean(v) - a * v[0]),
+        0,
+        {"v": vectors(5, 1e9, 1e9 + 10), "a": st.floats(1e-18, 2e-18)},
+    ),
     "tiny draws": (lambda a, rng: a * rng.random(), 0, {"a": 1e-20}),
     "tiny draws of its own": (lambda a: a * OWN.random(), 0, {"a": 1e-20}),
     "a tiny spread": (lambda v: np.std(v), 0, {"v": vectors(3, 1e-25, 1e-20)}),

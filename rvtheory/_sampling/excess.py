@@ -119,6 +119,9 @@ class Excess:
             # An input that was lifted brings errors of its own, which are no sign of absorption.
             if least and noise < max(1e-8 * abs(usual.quantity), 1e-4 * least * least):
                 continue
+            # Nor do they explain an excess that grew with the input, and still stands clear of them.
+            if least and min(gaps) > SAFETY**2 * noise:
+                continue
             self.noise = max(self.noise, noise)
             if self.amount <= noise * (SAFETY**2 if self.of_identity else SAFETY):
                 yield
