@@ -34,6 +34,8 @@ TRUE = [
     (a + b <= sqrt(2), [Eq(a**2 + b**2, 1)]),
     (x * y <= 1, [x**2 + y**2 <= 2]),
     (x <= 2, [x**2 <= 4]),
+    (x**2 >= 1, [sp.Or(x >= 1, x <= -1)]),
+    (x * y > 0, [sp.Or(sp.And(x > 0, y > 0), sp.And(x < 0, y < 0))]),
     (sqrt(p * q) <= (p + q) / 2, []),
     (sqrt(x**2 + 1) > x, []),
     (Abs(a + b) <= Abs(a) + Abs(b), []),
@@ -59,6 +61,8 @@ TRUE = [
     (Eq(sp.Function("f")(a * (b + c)), sp.Function("f")(a * b + a * c)), []),
 ]
 FALSE = [
+    (x**2 > 1, [sp.Or(x >= 1, x <= -1)]),
+    (x + y >= 1, [sp.Or(x >= 1, y >= 1)]),
     (sp.false, [x > 3]),
     (sp.And(x**2 >= 0, x >= 0), []),
     ((a + b) ** 2 <= 1.999 * (a**2 + b**2), []),

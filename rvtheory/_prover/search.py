@@ -193,7 +193,9 @@ class Search:
         doubtful.sort(key=lambda fact: (bool(fact.term.names), -fact.term.depth))
         for fact in doubtful[:8]:
             others = Context(other for other in task.context.facts if other != fact)
-            if self.samples(others) and (proof := self.follow(Plan("absurd", (fact,)), task, depth)):
+            alone = fact.term.op == "number" and not meets(fact, Sample(0))  # false whatever the others say
+            promising = alone or self.samples(others)
+            if promising and (proof := self.follow(Plan("absurd", (fact,)), task, depth)):
                 return proof
         return None
 
