@@ -119,6 +119,33 @@ def test_an_assumption_that_may_be_meant_for_every_index_refutes_nothing():
     assert check(lambda: f(a) + f(b) >= 1, assumptions=[f(a) >= 0, f(b) >= 0]).verdict == "refuted"
 
 
+T, COUNT, K = sp.symbols("t count k", integer=True, positive=True)
+W, F = sp.IndexedBase("w"), sp.Function("f")
+TOTAL = sp.Sum(W[K], (K, 1, COUNT))
+
+
+@pytest.mark.parametrize(
+    ("relation", "assumptions", "verdict"),
+    [
+        (W[T] <= TOTAL, [W[T] >= 0, T <= COUNT], "inconclusive"),
+        (W[T] <= 1, [W[T] >= 0, T <= COUNT, Eq(TOTAL, 1)], "inconclusive"),
+        (W[T] <= 2 / 2**T, [W[T + 1] <= W[T] / 2, W[1] <= 1], "inconclusive"),
+        (W[T] + W[1] >= 0, [W[T] >= 0, W[1] <= 5], "inconclusive"),
+        (F(b) - F(a) <= abs(a - b), [F(a) - F(b) <= abs(a - b)], "inconclusive"),
+        (TOTAL <= 1, [W[K] >= 0], "refuted"),
+        (W[T + 1] < W[T], [W[T + 1] <= W[T]], "refuted"),
+        (W[T] <= 1 / 2**T, [W[T + 1] <= W[T] / 2, W[1] <= 1], "refuted"),
+    ],
+)
+def test_a_counterexample_must_meet_an_assumption_at_every_index(relation, assumptions, verdict):
+    assert check(lambda: relation, assumptions=assumptions).verdict == verdict
+
+
+def test_a_refutation_points_out_an_instance_value_that_stands_for_a_fraction():
+    result = check(lambda: 11 * p <= 1, **at(p=1 / 11))
+    assert result.verdict == "refuted" and "Rational(1, 11)" in str(result.notes)
+
+
 @pytest.mark.parametrize(("assumptions", "verdict"), [([], "inconclusive"), ([a > 0], "proved")])
 def test_a_pole_counts_beside_a_function_that_only_sympy_can_evaluate(assumptions, verdict):
     assert check(lambda: a / a * sp.acot(1) * b**2 >= 0, assumptions=assumptions).verdict == verdict

@@ -16,7 +16,7 @@ from rvtheory._base.options import Options
 from rvtheory._base.translate import Translator
 from rvtheory._certificates.algebra import normal
 from rvtheory._certificates.points import at, needs, require_defined, to_float
-from rvtheory._certificates.terms import Fact, Term, Undecided, subterms
+from rvtheory._certificates.terms import Fact, Term, Undecided
 from rvtheory._certificates.text import show
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
 from rvtheory._kinds.remarks import noted
@@ -26,6 +26,7 @@ from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._prover.as_written import as_written
+from rvtheory._prover.indices import broken_elsewhere
 from rvtheory._prover.prove import Proof, decide
 from rvtheory._sampling.trials import evaluating
 from rvtheory._workers.bench import Bench
@@ -35,8 +36,8 @@ DECIDED_BY_SYMPY = (
     "function, or write it as in sympy.Le(a, b, evaluate=False)"
 )
 ONE_INDEX = (
-    "an assumption is taken at one value of {0}, not at every {0}, and that is not enough; state it at each "
-    "argument that the claim uses, or state the step for one summand"
+    "it is false if an assumption holds at one value of {0} and not at every {0}, which the prover cannot "
+    "use; state one step of the sum or the induction, with a plain symbol for each entry"
 )
 NOT_FREE = (
     "it is false for some {0}, but the prover could not use the value that {0} is given; write that value "
@@ -119,7 +120,7 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
             reason = "the expression is nested too deeply"
         else:
             proof = decide(goals, assumptions)
-            if proof.status == "refuted" and (loose := _loose_arguments(goals, assumptions)):
+            if proof.counterexample and (loose := broken_elsewhere(goals, assumptions, proof.counterexample)):
                 proof = Proof("unknown", ONE_INDEX.format(min(loose)))
             elif proof.status != "unknown" and (name := _hangs_on_a_constant(case, relation, written, proof)):
                 proof = Proof("unknown", APPROXIMATE.format(name))
@@ -157,8 +158,10 @@ def _on_counts(relation: Any) -> list[str]:
 def _on_floats(case: Case, relation: Any) -> list[str]:
     """A note on floats that were worked out, such as 1/3. Their last digit may be all that is false."""
     parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
-    floats = sorted({float(number) for part in parts for number in part.atoms(sp.Float)})
-    return [f"{x!r} is read as that decimal; {_exactly(x)}" for x in floats if len(repr(x)) > 15]
+    floats = {float(number) for part in parts for number in part.atoms(sp.Float)}
+    given = (case.values.get(name) for part in parts for name in formula.names(part))
+    floats |= {float(value) for value in given if isinstance(value, float)}
+    return [f"{x!r} is read as that decimal; {_exactly(x)}" for x in sorted(floats) if len(repr(x)) > 15]
 
 
 def _exactly(number: float) -> str:
@@ -166,24 +169,6 @@ def _exactly(number: float) -> str:
     if abs(number - fraction) < 1e-15 * abs(number):
         return f"for {fraction}, write sympy.Rational({fraction.numerator}, {fraction.denominator})"
     return "for an exact constant, build it from whole numbers with sympy, as in sympy.log(2)"
-
-
-def _loose_arguments(goals: list[Fact], assumptions: list[Fact]) -> set[str]:
-    """Variables such as the k of x[k] ≥ 0, where the author may well mean every k.
-
-    That is so if no goal has k, or if a goal speaks of x at a place where no assumption does.
-    """
-    assumed, asked = (
-        {node for fact in facts for node in subterms(fact.term) if node.op == "call"}
-        for facts in (assumptions, goals)
-    )
-    elsewhere = {call.name for call in asked - assumed}
-    return {
-        node.name
-        for call in assumed
-        for node in subterms(call)
-        if node.op == "var" and (call.name in elsewhere or all(node.name not in g.term.names for g in goals))
-    }
 
 
 def _already_given(case: Case, chosen: Iterable[str]) -> set[str]:

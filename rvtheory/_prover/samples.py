@@ -68,7 +68,7 @@ class Sample(dict[str, float]):
 
     def point(self, terms: Sequence[Term]) -> Point:
         """Exact values for the names in these terms."""
-        arities = {node.name: len(node.args) for term in terms for node in _calls(term)}
+        arities = {node.name: len(node.args) for term in terms for node in calls(term)}
         point = {}
         for name in sorted(frozenset().union(*(term.names for term in terms))):
             if name in arities:
@@ -81,10 +81,10 @@ class Sample(dict[str, float]):
         return point
 
 
-def _calls(term: Term) -> Iterator[Term]:
+def calls(term: Term) -> Iterator[Term]:
     if "call" in term.key:
         yield from [term] if term.op == "call" else ()
-        yield from itertools.chain.from_iterable(map(_calls, term.args))
+        yield from itertools.chain.from_iterable(map(calls, term.args))
 
 
 @functools.lru_cache(2**14)

@@ -16,7 +16,7 @@ from rvtheory._model.assumptions import definitions, weigh
 from rvtheory._model.case import Case
 from rvtheory._sampling.call import Call, Declined, Outside, is_exact
 from rvtheory._sampling.excess import Finding
-from rvtheory._sampling.last_digits import floats_in
+from rvtheory._sampling.last_digits import floats_in, numbers_in
 from rvtheory._sampling.probe import Probe
 from rvtheory._sampling.rounding import ORDINARY
 from rvtheory._sampling.trials import evaluating
@@ -25,6 +25,8 @@ __all__ = ["Attempt", "Declined", "Outside"]
 
 # Doubles below 1e-308 have few digits, and an error in one may be magnified, as by its logarithm.
 UNDERFLOW = 4096 * math.ulp(0)
+# Libraries give 0 for a tail below 1e-308, so an excess up to this may be what that leaves.
+FLUSHED = 1e-300
 OUT_OF_RANGE = "; if that is an overflow or an underflow, narrow the inputs"
 
 
@@ -129,6 +131,8 @@ class Attempt:
         finding = Finding.REAL
         if rounded and math.isfinite(excess):
             finding = probe.weigh(excess, allowed, self.shrinking)
+            if finding is Finding.REAL and 0 < excess < FLUSHED and not (wide or _has_tiny_input(probe.call)):
+                finding = Finding.DOUBT
             if finding is Finding.DOUBT:
                 self.doubted = excess
                 return
@@ -144,6 +148,10 @@ class Attempt:
         raise Failed(
             f"{case.claim.quantity} is {estimate:.{digits}g}, above the bound {allowed:.{digits}g}{why}"
         )
+
+
+def _has_tiny_input(call: Call) -> bool:
+    return any(((part != 0) & (abs(part) < FLUSHED)).any() for part in numbers_in(call.arguments()))
 
 
 def _may_underflow(call: Call) -> bool:

@@ -15,6 +15,7 @@ from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.outcomes import exceeds, outcomes
 from rvtheory._sampling.prepare import is_ours
+from rvtheory._sampling.reseeding import FROZEN, has_frozen_noise
 from rvtheory._sampling.rounding import Flags, is_rounding
 from rvtheory._sampling.strata import Rows, Strata, normalised, stratify
 from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
@@ -107,6 +108,8 @@ def confirm(
     The verdict stands, whatever the code, unless it answers otherwise on more than the share `spare` of the
     samples drawn by these weights. Enough repeats that all agree rule that out, but for the chance `error`.
     """
+    if has_frozen_noise(case, bench, trial):
+        raise NotRepeatable(FROZEN)
     budget, size, ours = case.options.budget(trial.cost), len(found.log_mass), is_ours(case)
     needed = 1 if spare >= 1 else math.log(error) / math.log1p(-spare) if spare > 1e-18 else math.inf
     valid = needed <= (min(128, 2e4 / trial.cost) if ours else budget / 10)

@@ -6,6 +6,8 @@ they are then, so it can only ever try an input that the domain still holds.
 
 import base64
 import math
+import random
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, Protocol
@@ -21,6 +23,8 @@ from rvtheory._model.subject import keywords
 from rvtheory._sampling import literals
 from rvtheory._sampling.call import Outside
 from rvtheory._sampling.copies import Data
+from rvtheory._sampling.global_generators import seed_globals
+from rvtheory._sampling.last_digits import numbers_in
 from rvtheory._sampling.trials import generator, stream_key
 
 MOST_SHRINK_CALLS = 1500
@@ -103,8 +107,8 @@ class Explorer:
     def _test(self) -> Callable[[], None]:
         case, phase = self.case, hypothesis.Phase
         key = stream_key(case.options.seed, case.claim.name, case.recipe.instance.name)
-        random = names.RNG in keywords(case.claim.function)
-        streams = strategies.integers(0, 2**32) if random else strategies.just(0)
+        takes_rng = names.RNG in keywords(case.claim.function)
+        streams = strategies.integers(0, 2**32) if takes_rng else strategies.just(0)
 
         # The settings go outside the seed, which would otherwise turn the database off.
         @hypothesis.settings(
@@ -131,6 +135,14 @@ class Explorer:
         """Drawn first, so that the inputs which a strategy's own filter rejects are counted too."""
         self.tally.started += 1
 
+    def _vary_global_noise(self, example: dict[str, Any], stream: int) -> None:
+        """Hypothesis seeds the global generators alike for all examples, short of `random_module()`.
+
+        Here their seed follows the example's numbers, so that a saved example meets the same noise again.
+        """
+        numbers = [zlib.crc32(part.tobytes()) for part in numbers_in(example)] or [self.tally.started]
+        seed_globals(self.case.options.seed, stream, random.getrandbits(64), *numbers)
+
     def _attempt(self, example: dict[str, Any], stream: int) -> None:
         failure = self.tally.failure
         self.shrinks += failure is not None
@@ -139,6 +151,7 @@ class Explorer:
         if self.shrinks > MOST_SHRINK_CALLS:
             raise _Enough
         given = {k: Data(v) if isinstance(v, strategies.DataObject) else v for k, v in example.items()}
+        self._vary_global_noise(example, stream)
         try:
             share = self.tally.attempt(given, stream)
         except Outside:

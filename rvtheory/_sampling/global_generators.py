@@ -20,7 +20,7 @@ def seed_globals(*labels: int) -> None:
     random.seed(int.from_bytes(digest[16:]))
 
 
-def global_state() -> object:
+def global_state() -> tuple[object, object]:
     """Equal before and after a call just if the call left both generators alone."""
     return pickle.dumps(np.random.get_state(legacy=False)), random.getstate()
 

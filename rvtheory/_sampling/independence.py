@@ -14,6 +14,7 @@ from rvtheory._model.case import Case
 from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.prepare import is_our_function
+from rvtheory._sampling.reseeding import FROZEN, has_frozen_noise
 from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
 from rvtheory._workers.bench import Bench
 
@@ -46,6 +47,8 @@ def why_dependent(
         )
     elif trial.batched and names.RNG in trial.asks and _asked(case, bench, trial):
         sign = "a whole batch shares one draw from rng; draw one for each trial, with size=trials"
+    elif has_frozen_noise(case, bench, trial):
+        sign = f"{FROZEN}; give that subject a generator of its own"
     else:
         return None
     return f"the trials are not independent: {sign}"

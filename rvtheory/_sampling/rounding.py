@@ -35,6 +35,8 @@ FAINT = 1e-6
 PLAIN = 1e-3
 # A subtraction of ordinary numbers leaves nothing smaller than this, unless it leaves 0.
 FAINTEST = 1e-19
+# Code that cannot be repeated may lose this much on large numbers of its own, which are never seen.
+UNSEEN = 1e-10
 # The allowance is this many times the measured spread.
 SAFETY = 4
 # Each round moves the inputs up and then down, by this many times `relative_error`.
@@ -94,8 +96,9 @@ def ties(batch: Batch, gap: Floats, level: Any) -> tuple[Flags, Flags]:
             batch, trials, gap[trials], level[trials], _scatter(batch, gap, level)
         )
         possible[close] |= gap[close] <= most[twin.ravel()]
-        if not repeats:  # so nothing can show that a faint value is more than what is left of 0
+        if not repeats:  # so nothing can show that a faint gap is more than what is left of 0
             possible |= (level == 0) & (gap > FAINTEST) & (gap <= ORDINARY * size)
+            possible |= off & (gap <= np.maximum(ORDINARY * level, UNSEEN * np.minimum(level, 1)))
         clear[close] = gap[close] <= sure[twin.ravel()]
     if (beyond := clear & (gap > SAFETY * EPSILON * level)).any() and batch.submit(_is_crowded, batch.chunk):
         clear &= ~beyond
