@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+import random
 from fractions import Fraction
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from rvtheory._certificates.terms import Rejected, Term, number, variable
 
 n, delta, value, mean, sigma, variance = sp.symbols("n delta value mean sigma variance")
 ERROR = abs(value - mean)
+TINY = Fraction(1, 10**11)
 HOEFFDING = sp.sqrt(sp.log(2 / delta) / (2 * n))
 
 
@@ -307,3 +309,54 @@ def test_the_rounding_of_atoms_far_from_zero_refutes_nothing(atoms):
 
 def test_an_allowance_in_the_bound_lets_chebyshev_be_proved_on_decimals():
     assert run(atoms=(98.6, 98.7), size=7, bound=sigma / sp.sqrt(n * delta) + 1e-9).verdict == "proved"
+
+
+TIED = {  # what the function returns for k of `size`, the quantity, and that quantity in fractions
+    "rate": (lambda x: x.mean(), value, lambda rate, p: rate),
+    "error rate": (lambda x: 1 - x.mean(), value, lambda rate, p: 1 - rate),
+    "less a constant": (lambda x: x.mean() - 0.3, value, lambda rate, p: rate - Fraction(3, 10)),
+    "deviation": (lambda x: x.mean(), value - mean, lambda rate, p: rate - p),
+    "distance": (lambda x: x.mean(), ERROR, lambda rate, p: abs(rate - p)),
+}
+
+
+def tied_verdict(seed):
+    """The verdict on a claim whose bound some sample meets exactly, and the one that fractions give."""
+    rng = random.Random(seed)
+    function, quantity, exactly = TIED[rng.choice(sorted(TIED))]
+    size, strict, at_least = rng.choice([5, 6, 10, 15, 20, 30]), rng.random() < 0.5, rng.random() < 0.3
+    bound = Fraction(rng.randrange(size), size)
+    low, high = sorted(Fraction(k, size) for k in rng.sample(range(size + 1), 2))
+
+    def chance(p):
+        gaps = [exactly(Fraction(k, size), p) - bound for k in range(size + 1)]
+        counts = [k for k, gap in enumerate(gaps) if (gap >= 0 if strict else gap > 0) != at_least]
+        return stats.binom.pmf(counts, size, float(p)).sum()
+
+    steps = (Fraction(k, 20 * size) + side for k in range(20 * size + 1) for side in (0, -TINY, TINY))
+    worst, true = max(chance(p) for p in steps if low <= p <= high), rng.random() < 0.5
+    allowed = worst * (1.05 if true else 0.95)
+    if not 1e-6 < allowed < 0.999:
+        return None
+    level = {"at_least": 1 - allowed} if at_least else {"probability": allowed}
+    keywords = {"quantity": quantity, "bound": sp.Rational(bound), "strict": strict, **level}
+    result = run(function, size=size, assumptions=[mean >= low, mean <= high], **keywords)
+    return result.verdict, "proved" if true else "refuted"
+
+
+def test_a_sample_that_meets_its_bound_exactly_gives_no_wrong_verdict():
+    verdicts = list(filter(None, map(tied_verdict, range(40))))
+    assert all(verdict in (right, "inconclusive") for verdict, right in verdicts)
+    assert sum(verdict == right for verdict, right in verdicts) > 0.7 * len(verdicts)
+
+
+def test_a_level_that_only_the_last_digit_keeps_is_refuted():
+    """P(Bin(20, 1/2) ≥ 14) = 0.0577, and the double 14/20 is just below 7/10."""
+    result = run(quantity=value, bound=0.7, strict=True, assumptions=[mean <= 0.5])
+    assert result.verdict == "refuted" and "taken to equal it" in str(result.notes)
+
+
+def test_a_subject_that_may_give_no_answer_is_not_refuted_for_that():
+    subject = rv.Subject(lambda x: x.mean() if x.any() else math.nan, may_return_nan=True)
+    result = run(lambda x, f: f(x), subjects={"f": subject}, assumptions=[mean >= 0.4])
+    assert result.verdict == "inconclusive" and "no answer" in result.detail

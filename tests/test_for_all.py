@@ -236,3 +236,16 @@ def test_a_generator_alone_is_tried_once_for_each_example():
     result = check(lambda rng: calls.append(1) or rng.random() < 0.9, {})
     assert result.verdict == "refuted" and len(calls) == result.trials
     assert check(lambda rng: hypothesis.assume(rng.random() < 0.05), {}).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("draw", [np.random.random, random.random])
+@pytest.mark.parametrize("strategy", [st.floats(0, 1), st.text()])
+def test_each_example_meets_new_global_noise(draw, strategy):
+    assert check(lambda a: abs(draw() - 0.63), {"a": strategy}, bound=0.3).verdict == "refuted"
+
+
+def test_a_saved_example_meets_the_same_global_noise(tmp_path):
+    first, again = (
+        check(lambda a: random.random(), {"a": st.floats(0, 1)}, tmp_path, bound=0.9) for _ in "12"
+    )
+    assert first.verdict == again.verdict == "refuted" and again.trials == 1

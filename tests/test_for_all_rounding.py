@@ -369,3 +369,14 @@ def test_a_ceiling_that_hangs_on_rounding_says_so():
 
     assert "rounds another way" in notes(lambda n: math.ceil(math.log(n) / math.log(2)))
     assert "rounds another way" not in notes(lambda n: n.bit_length())
+
+
+@pytest.mark.parametrize(
+    ("function", "given"),
+    [
+        (lambda a: stats.norm.pdf(a) * a / (1 + a * a) - stats.norm.sf(a), {"a": 38.0}),
+        (lambda a: math.exp(-a * a) / (2 * a) - special.erfc(a), {"a": 26.7}),
+    ],
+)
+def test_a_tail_that_a_library_gives_as_zero_refutes_nothing(function, given):
+    assert function(**given) > 0 and verdict(function, 0, given) == "inconclusive"

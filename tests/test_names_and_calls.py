@@ -144,8 +144,10 @@ def test_a_proof_says_when_a_flag_narrows_its_domain():
 
 
 def test_a_rate_over_small_sizes_says_which_way_it_is_read():
-    [result] = run(rv.rate, lambda m: m, order=m, over={"m": [0.01, 0.1, 1]})
+    [result] = run(rv.rate, lambda m: m, order=m, over={"m": [0.1, 1, 10]})
     assert "as m grows, not as it tends to 0" in result.notes[0]
+    with pytest.raises(rv.UsageError, match="let the size be 1/m"):
+        run(rv.rate, lambda m: m, order=m**2, over={"m": [0.01, 0.1, 1]})
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -237,3 +237,24 @@ def test_it_says_so_when_no_candidate_is_inside_the_claim():
 def test_a_mistake_in_search_is_an_error(search, message, asked):
     with pytest.raises(rv.UsageError, match=message):
         rv.run(normal.restate(name="mistaken", search=search), search=asked, store=None)
+
+
+def test_a_find_that_says_nothing_against_the_replacement_is_not_saved(tmp_path):
+    @rv.expectation(
+        equals=sp.Symbol("variance"),
+        subjects={"spread": lambda x: x.var(ddof=1) if len(x) > 1 else 0.0},
+        instances=[rv.Instance("three", [1, 2, 4], n=3)],
+    )
+    def unbiased(x, spread):
+        return spread(x)
+
+    impl = {"spread": lambda x: np.sum((x - x.mean()) ** 2) / max(len(x) - 1, 1)}
+    runs = [rv.run(unbiased, impl=given, store=tmp_path) for given in (impl, impl, None)]
+    assert "its own subjects too" in runs[0][0].detail
+    assert [results.status for results in runs] == [0, 0, 0]
+
+
+def test_a_saved_find_counts_only_while_the_claim_still_reaches_it(tmp_path):
+    assert searched(normal, profile="quick", store=tmp_path).verdict == "refuted"
+    assert rv.run(normal, store=tmp_path).status == 1
+    assert rv.run(normal.restate(name="normal", search={"t": (2.5, 5)}), store=tmp_path).status == 0

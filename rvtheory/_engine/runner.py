@@ -19,6 +19,7 @@ from rvtheory._engine.worth import known_mistakes
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
+from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Results, Run, Verdict
 from rvtheory._model.subject import name_of
 from rvtheory._workers.bench import Bench
@@ -71,7 +72,7 @@ class Runner:
         jobs = []
         for claim, own in by_claim(_at_level(case, alpha) for case in cases).items():
             saved = self.store.saved(own[0].recipe) if self.store and claim.holds else []
-            if search := search_job(own, saved, self.request, self.bench, self._check):
+            if search := search_job(own, saved, self.request, self.bench, self._results, self._keep):
                 jobs.append(Job(*search))
             for case in own:
                 examples = [e for w in saved if w.instance == case.recipe.instance.name for e in w.choices]
@@ -111,6 +112,13 @@ class Runner:
         self.bench.sharing |= {key: group for group, keys in groups.items() if len(keys) > 1 for key in keys}
 
     def _check(self, case: Case) -> list[Result]:
+        return [self._keep(case.recipe, result) for result in self._results(case)]
+
+    def _keep(self, recipe: Recipe, result: Result) -> Result:
+        binding = result.verdict == Verdict.REFUTED and not result.advisory
+        return self.store.save(recipe, result) if self.store is not None and binding else result
+
+    def _results(self, case: Case) -> list[Result]:
         results = check_case(case, self.bench)
         if self._is_advisory(case):
             results = [replace(result, advisory=True) for result in results]
@@ -120,9 +128,7 @@ class Runner:
             results = [
                 replace(r, notes=tuple(dict.fromkeys([*self.request.table.notes, *r.notes]))) for r in results
             ]
-        if self.store is None or self._is_advisory(case):
-            return results
-        return [self.store.save(case.recipe, r) if r.verdict == Verdict.REFUTED else r for r in results]
+        return results
 
     def _perform(self, jobs: list[Job]) -> list[Result]:
         """Results in the order of the jobs. After an interruption, the unfinished ones are inconclusive."""

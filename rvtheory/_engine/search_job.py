@@ -9,7 +9,7 @@ from rvtheory._base.errors import Failed
 from rvtheory._base.options import PROFILES
 from rvtheory._engine.plan import Request
 from rvtheory._engine.search.race import Effort, Findings, search
-from rvtheory._engine.search.space import Space, check_ranges, spaces_of
+from rvtheory._engine.search.space import Space, check_ranges, reaches, spaces_of
 from rvtheory._engine.witness import Witness
 from rvtheory._model import names
 from rvtheory._model.case import Case, bind
@@ -26,16 +26,19 @@ EFFORT = {
     "ci": Effort(80, (32, 64, 128, 192, 256), 10_000),
     "deep": Effort(400, (32, 64, 128, 256, 256, 512, 512, 1024, 2048, 4096), 300_000),
 }
+AT_FAULT = "the claim fails with its own subjects too"
 MOST_SAVED = 5
 # A search confirms at most three proposals after the saved ones, and each takes a share of the error budget.
 SEARCH_SHARES = MOST_SAVED + 3
 
 Check = Callable[[Case], list[Result]]
+Keep = Callable[[Recipe, Result], Result]  # saves a refutation as a witness
+Judge = Callable[[Recipe], Result]
 Starts = list[tuple[Case, Space]]
 
 
 def search_job(
-    cases: list[Case], saved: list[Witness], request: Request, bench: Bench, check: Check
+    cases: list[Case], saved: list[Witness], request: Request, bench: Bench, check: Check, keep: Keep
 ) -> tuple[Case, Callable[[], list[Result]]] | None:
     """For one claim's cases: the case to search from and the work, if a search is due.
 
@@ -48,12 +51,13 @@ def search_job(
         request.search is None and open_ended and claim.search and claim.subjects.keys() & request.impl.keys()
     )
     effort = request.options.profile if request.search else "short" if short else None
-    known = {case.recipe.instance.name: _as_search(case).recipe for case in cases}
+    known, any_law = {case.recipe.instance.name: _as_search(case) for case in cases}, request.search == "laws"
     finds = [w for w in saved if open_ended and claim.search and w.origin == "search" and w.instance in known]
-    retries = [_retry(witness, known[witness.instance]) for witness in finds[:MOST_SAVED]]
+    finds = [w for w in finds if reaches(known[w.instance], w.found, w.law, any_law=any_law)]
+    retries = [_retry(witness, known[witness.instance].recipe) for witness in finds[:MOST_SAVED]]
     starts: Starts = []
     if effort:
-        spaces = spaces_of(cases, any_law=request.search == "laws", asked=bool(request.search))
+        spaces = spaces_of(cases, any_law=any_law, asked=bool(request.search))
         spaces = spaces if request.table is None else "--data fixes the instance"
         if not isinstance(spaces, str):
             starts = [(_as_search(case), space) for case, space in spaces]
@@ -61,7 +65,8 @@ def search_job(
             cases[0].notes.append(f"not searched: {spaces}")
     if not (starts or retries):
         return None
-    return _as_search(cases[0]), partial(_search, starts, retries, effort or "", bench, check)
+    judge = partial(_judge, check, keep, bool(short))
+    return _as_search(cases[0]), partial(_search, starts, retries, effort or "", bench, judge)
 
 
 def describe_find(case: Case) -> str:
@@ -85,12 +90,11 @@ def _retry(witness: Witness, recipe: Recipe) -> Recipe:
     return _within(witness.onto(recipe), witness.options.profile)
 
 
-def _search(starts: Starts, retries: list[Recipe], effort: str, bench: Bench, check: Check) -> list[Result]:
+def _search(starts: Starts, retries: list[Recipe], effort: str, bench: Bench, judge: Judge) -> list[Result]:
     """A saved find that still fails; or else a new find; or else the tightest instance seen."""
     began = time.perf_counter()
     for recipe in retries:
-        [result] = check(bind(recipe))
-        if result.verdict == Verdict.REFUTED:
+        if (result := judge(recipe)).verdict == Verdict.REFUTED:
             return [replace(result, notes=(*result.notes, "from a saved witness"))]
     if not starts:
         return []
@@ -101,13 +105,13 @@ def _search(starts: Starts, retries: list[Recipe], effort: str, bench: Bench, ch
         found = bench.call(search, [(case.recipe, s) for case, s in starts], first.claim.name, EFFORT[effort])
     except Failed as failed:
         return [_nothing(first, f"the search was cut short: {failed.message}", Verdict.INCONCLUSIVE)]
-    result = _confirm(found, starts, effort, check)
+    result = _confirm(found, starts, effort, judge)
     values = {**result.values, "search_candidates": found.candidates, "search_trials": found.trials}
     notes = (*result.notes, *_account(found, starts))
     return [replace(result, values=values, notes=notes, seconds=round(time.perf_counter() - began, 4))]
 
 
-def _confirm(found: Findings, starts: Starts, effort: str, check: Check) -> Result:
+def _confirm(found: Findings, starts: Starts, effort: str, judge: Judge) -> Result:
     """Check the proposals in turn, each on a random stream that the search never saw."""
     brief = "ci" if effort == "deep" else "quick"
     proposals = [(candidate, brief if effort == "short" else effort) for candidate in found.suspects]
@@ -116,13 +120,9 @@ def _confirm(found: Findings, starts: Starts, effort: str, check: Check) -> Resu
     for stream, (candidate, profile) in enumerate(proposals, start=1):
         recipe = _within(starts[candidate.space][0].recipe, profile)
         recipe = replace(recipe, found=candidate.parameters, law=candidate.law, stream=stream)
-        results += check(bind(recipe))
-        if results[-1].verdict == Verdict.REFUTED:
-            return (
-                _unless_the_claim_is_at_fault(results[-1], recipe, check)
-                if effort == "short"
-                else results[-1]
-            )
+        results.append(judge(recipe))
+        if results[-1].verdict == Verdict.REFUTED or results[-1].detail.startswith(AT_FAULT):
+            return results[-1]
     if not results:
         why = found.refusal or "each broke an assumption, or made the bound vacuous"
         return _nothing(starts[0][0], f"the search could try none of its candidates: {why}")
@@ -136,18 +136,18 @@ def _confirm(found: Findings, starts: Starts, effort: str, check: Check) -> Resu
     return replace(result, notes=(*result.notes, remark))
 
 
-def _unless_the_claim_is_at_fault(found: Result, recipe: Recipe, check: Check) -> Result:
+def _judge(check: Check, keep: Keep, unasked: bool, recipe: Recipe) -> Result:
     """A search that nobody asked for is about the replacement, which need do no better than the original."""
-    if not recipe.claim.holds:
-        return found
-    [own] = check(case := bind(replace(recipe, impl={})))
-    if own.verdict != Verdict.REFUTED:
-        return found
-    return _nothing(
-        case,
-        f"the claim fails with its own subjects too, on {describe_find(case)}; that says nothing against "
-        "the replacement. Add an assumption to the claim, or see the failure with --search",
-    )
+    [found] = check(bind(recipe))
+    if found.verdict == Verdict.REFUTED and unasked and recipe.claim.holds:
+        [own] = check(case := bind(replace(recipe, impl={})))
+        if own.verdict == Verdict.REFUTED:
+            return _nothing(
+                case,
+                f"{AT_FAULT}, on {describe_find(case)}; that says nothing against the replacement. Add an "
+                "assumption to the claim, or see the failure with --search",
+            )
+    return keep(recipe, found)
 
 
 def _nothing(case: Case, detail: str, verdict: Verdict = Verdict.INAPPLICABLE) -> Result:

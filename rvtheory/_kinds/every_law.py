@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from rvtheory._certificates.any_weights import MOST_ATOMS, MOST_SAMPLES, Stateme
 from rvtheory._certificates.cells import MOMENTS, Cell
 from rvtheory._certificates.envelope import seal
 from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided, write_fact, write_term
+from rvtheory._kinds.remarks import noted
 from rvtheory._model import names
 from rvtheory._model.any_weights import RUNG, AnyWeights
 from rvtheory._model.case import Case
 from rvtheory._model.result import Result, Verdict
 from rvtheory._prover.weights.floats import Landscape
-from rvtheory._prover.weights.search import ACCURACY, Worst, failing_samples, proof, worst_law
+from rvtheory._prover.weights.search import ACCURACY, ON_ROUNDING, Worst, failing_samples, proof, worst_law
 from rvtheory._prover.weights.tree import Node
 from rvtheory._sampling.every_sample import HypothesisBroken, tabulate, trial_at
 from rvtheory._sampling.measure import check_flags
@@ -27,6 +29,8 @@ from rvtheory._sampling.trials import Outputs
 from rvtheory._workers.bench import Bench
 
 CELLS = {"quick": 20_000, "ci": 60_000, "deep": 600_000}
+# Where a verdict turns on rounding, a quantity within this share of its bound is taken to equal it.
+TIE = Fraction(1, 10**14)
 HYPOTHESES = "if the code is deterministic and ignores the order of its sample"
 
 
@@ -53,9 +57,14 @@ def power(case: Case) -> str:
 def check(case: Case, bench: Bench) -> Result:
     law, calls = case.values[names.LAW], _calls(case)
     counts = list(count_vectors(case.values[names.SIZE], len(law.atoms)))
+    remarks = []
     try:
-        data = _statement(case, tabulate(case, bench, counts))
-        worst, verdict, certificate, why = bench.call(_decide, data, case.title, CELLS[case.options.profile])
+        outputs, cells = tabulate(case, bench, counts), CELLS[case.options.profile]
+        data = _statement(case, outputs, Fraction(0))
+        worst, verdict, certificate, why = bench.call(_decide, data, case.title, cells)
+        if why.endswith(ON_ROUNDING) and (tied := _statement(case, outputs, TIE)) != data:
+            worst, verdict, certificate, why = bench.call(_decide, tied, case.title, cells)
+            remarks = [f"a quantity within a share of {float(TIE):g} of its bound is taken to equal it"]
     except HypothesisBroken as broken:
         detail = f"the code {broken}, so its outputs settle nothing about every law; check it on Finite laws"
         return case.result(Verdict.INCONCLUSIVE, "exact", detail=detail)
@@ -64,7 +73,7 @@ def check(case: Case, bench: Bench) -> Result:
     if worst.weights is None:
         detail = "no law on these atoms was found that meets the assumptions"
         return case.result(Verdict.INCONCLUSIVE, "exact", trials=calls, detail=detail)
-    return _result(case, worst, verdict, why, trials=calls, certificate=certificate)
+    return noted(_result(case, worst, verdict, why, trials=calls, certificate=certificate), remarks)
 
 
 def _result(case: Case, worst: Worst, verdict: Verdict, why: str, **fields: Any) -> Result:
@@ -106,8 +115,8 @@ def _calls(case: Case) -> int:
     return calls
 
 
-def _statement(case: Case, outputs: Outputs) -> dict[str, Any]:
-    """The claim with its parameters put in, in the form that a certificate states."""
+def _statement(case: Case, outputs: Outputs, tie: Fraction) -> dict[str, Any]:
+    """The claim as a certificate states it, with its parameters put in. A `tie` moves the bound."""
     claim, law = case.claim, case.values[names.LAW]
     numbers = {name: value for name, value in case.values.items() if formula.is_number(value)}
     # A definition is written out, so that it is not rounded, unless the instance gives its own value.
@@ -134,7 +143,10 @@ def _statement(case: Case, outputs: Outputs) -> dict[str, Any]:
     def term(expression: Any) -> Term:
         return translator.term(formula.expand(expression, where))
 
-    margin, probability = term(claim.bound) - term(claim.quantity), term(claim.probability)
+    bound = term(claim.bound)
+    if tie and not bound.names & MOMENTS:
+        bound += exact(-tie if claim.strict else tie) * Term("abs", bound)
+    margin, probability = bound - term(claim.quantity), term(claim.probability)
     safe = Fact(margin, ">" if claim.strict else ">=")
     if claim.at_least is not None:
         safe, probability = Fact(-margin, ">=" if claim.strict else ">"), 1 - probability
@@ -170,6 +182,11 @@ def _as_sign(fact: Fact) -> Fact:
 def _listed(case: Case, name: str, values: Any) -> Any:
     if values.ndim > 2:
         raise UsageError(f"{case.title}: under AnyWeights, the output {name!r} must be one number a sample")
+    if np.isnan(values).any() and case.may_decline:
+        raise Undecided(
+            "a subject gave no answer on some sample; under AnyWeights, have the function return an output "
+            "there that misses the bound"
+        )
     if np.isnan(values).any():
         raise Failed(f"the output {name!r} came out as NaN")
     if np.isinf(values).any():
@@ -188,12 +205,9 @@ def _decide(data: dict[str, Any], most_cells: int) -> tuple[Worst, Verdict, Any,
         if worst.weights is not None and worst.failure > land.allowed:
             law = data | {"weights": list(map(str, worst.weights))}
             with suppress(Rejected):
-                return (
-                    worst,
-                    Verdict.REFUTED,
-                    seal("worst-law", law, failing_samples(land, worst.weights)),
-                    "",
-                )
+                certificate = seal("worst-law", law, failing_samples(land, worst.weights))
+                return worst, Verdict.REFUTED, certificate, ""
+            return worst, Verdict.INCONCLUSIVE, None, ON_ROUNDING  # a proof would rest on the last digits
         try:
             return worst, Verdict.PROVED, seal("any-weights", data, proof(root, most_cells)), ""
         except (Undecided, Rejected) as error:

@@ -84,9 +84,8 @@ class Expectation(Sampled):
 
     def ceiling(self, case: Case) -> float:
         spread = spread_of(case)
-        return min(
-            super().ceiling(case), max(spread.high, -spread.low) if case.claim.two_sided else spread.high
-        )
+        most = min(super().ceiling(case), spread.high)
+        return max(most, -spread.low) if case.claim.two_sided else most
 
     def power(self, case: Case) -> str:
         exact = "" if enumerable(case, trial_of(case)) is None else ENUMERATED

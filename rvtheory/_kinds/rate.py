@@ -34,7 +34,7 @@ from rvtheory._workers.bench import Bench
 FIRST_LOOK = 64
 # The trials double from one look to the next, and all are kept: at most 64·2¹⁵, two million, at a size.
 LOOKS = 16
-TOWARDS_ZERO = "this is the rate as {0} grows, not as it tends to 0; for that, let the size be 1/{0}"
+TOWARDS_ZERO = "a rate is read as {0} grows, not as it tends to 0; for that, let the size be 1/{0}"
 
 
 @keywords_only
@@ -107,6 +107,8 @@ def _sizes(claim: Claim) -> tuple[str, list[Any]]:
         raise UsageError(
             f"{claim.name}: over= needs at least two different positive sizes, not {given!r:.60}"
         )
+    if max(sizes) <= 1:
+        raise UsageError(f"{claim.name}: no size is above 1, and {TOWARDS_ZERO.format(name)}")
     if claim.order is None:
         raise UsageError(f"{claim.name}: a rate needs order=, such as 1 / sympy.Symbol({str(name)!r})")
     if not (formula.is_number(claim.quantile) and 0 < claim.quantile < 1):
@@ -282,4 +284,4 @@ def _check(case: Case, bench: Bench) -> Result:
     result = case.result(
         verdict, "monte-carlo", values, trials=trials * len(sizes), detail=detail, records=records
     )
-    return noted(result, [TOWARDS_ZERO.format(name)] if sizes[-1] <= 1 else [])
+    return noted(result, [TOWARDS_ZERO.format(name)] if sizes[0] < 1 else [])

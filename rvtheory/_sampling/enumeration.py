@@ -11,11 +11,11 @@ import numpy as np
 from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
+from rvtheory._sampling.global_use import Use, use_of_globals
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.outcomes import exceeds, outcomes
 from rvtheory._sampling.prepare import is_ours
-from rvtheory._sampling.reseeding import FROZEN, has_frozen_noise
 from rvtheory._sampling.rounding import Flags, is_rounding
 from rvtheory._sampling.strata import Rows, Strata, normalised, stratify
 from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
@@ -108,11 +108,12 @@ def confirm(
     The verdict stands, whatever the code, unless it answers otherwise on more than the share `spare` of the
     samples drawn by these weights. Enough repeats that all agree rule that out, but for the chance `error`.
     """
-    if has_frozen_noise(case, bench, trial):
-        raise NotRepeatable(FROZEN)
     budget, size, ours = case.options.budget(trial.cost), len(found.log_mass), is_ours(case)
     needed = 1 if spare >= 1 else math.log(error) / math.log1p(-spare) if spare > 1e-18 else math.inf
     valid = needed <= (min(128, 2e4 / trial.cost) if ours else budget / 10)
+    use = use_of_globals(case, bench, trial) if case.subjects or not valid else Use.NONE
+    if use is Use.FROZEN or (use is Use.DRAWS and not valid):
+        raise NotRepeatable(use.value)
     weighted = math.ceil(needed) if valid else 0 if ours else budget // 100
     # Light samples get repeats too: a rare atom is where order tends to matter.
     even = min(6 + size // 64, size + 1) if ours else min(size + 8, 64) if valid else min(16 * size, 512)

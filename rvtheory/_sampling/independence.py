@@ -12,9 +12,9 @@ from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._sampling.global_generators import borrowed_globals
+from rvtheory._sampling.global_use import Use, use_of_globals
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.prepare import is_our_function
-from rvtheory._sampling.reseeding import FROZEN, has_frozen_noise
 from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
 from rvtheory._workers.bench import Bench
 
@@ -47,8 +47,8 @@ def why_dependent(
         )
     elif trial.batched and names.RNG in trial.asks and _asked(case, bench, trial):
         sign = "a whole batch shares one draw from rng; draw one for each trial, with size=trials"
-    elif has_frozen_noise(case, bench, trial):
-        sign = f"{FROZEN}; give that subject a generator of its own"
+    elif case.subjects and use_of_globals(case, bench, trial) is Use.FROZEN:
+        sign = f"{Use.FROZEN.value}; give that subject a generator of its own"
     else:
         return None
     return f"the trials are not independent: {sign}"

@@ -171,3 +171,39 @@ def test_a_declined_trial_counts_against_the_claim():
     verdicts = [check(lambda x, f: f(x), [0, 1], probability=p, **keywords).verdict for p in (0.4, 0.6)]
     assert verdicts == ["refuted", "supported"]
     assert check(lambda x, f: f(x), [0, 1], kind=rv.expectation, **keywords).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("seed", "draw"), [(np.random.seed, np.random.random), (random.seed, random.random)])
+@pytest.mark.parametrize("law", [stats.uniform(), [0, 1]])
+@pytest.mark.parametrize("function", [lambda x, f, g: f(x) + g(), lambda x, f, g: f(x) + g.function()])
+def test_noise_that_a_subject_freezes_by_reseeding_decides_nothing(seed, draw, law, function):
+    subjects = {"f": lambda x: seed(0) or x[0] / 100, "g": draw}
+    result = check(function, law, bound=0.9, probability=0.01, subjects=subjects)
+    assert result.verdict == "inconclusive" and "reseeds a global generator" in result.detail
+
+
+@pytest.mark.parametrize(("allowed", "verdict"), [(0.25, "refuted"), (0.75, "supported")])
+def test_a_subject_may_draw_from_a_seed_of_its_own(allowed, verdict):
+    def shuffled_first(x):
+        np.random.seed(0)
+        return np.random.permutation(x)[0]
+
+    keywords = {"bound": 0.5, "probability": allowed, "subjects": {"f": shuffled_first}}
+    assert check(lambda x, f: (f(x) + f(x)) / 2, stats.uniform(), 5, **keywords).verdict == verdict
+
+
+def test_code_that_draws_from_a_global_generator_is_never_assumed_deterministic():
+    """Stochastic rounding is unbiased, though it nearly always rounds these down."""
+    keywords = {"kind": rv.expectation, "equals": 1.5e-7}
+    result = check(lambda x: np.floor(x[0] + np.random.random()), [1e-7, 2e-7], **keywords)
+    assert result.verdict == "inconclusive" and "draws from a global generator" in str(result.notes)
+
+
+@pytest.mark.parametrize(("bound", "strict", "allowed"), [(0.2, False, 0.13), (0.3, True, 0.0875)])
+def test_a_tie_among_large_numbers_in_code_that_cannot_be_repeated_gives_no_wrong_verdict(
+    bound, strict, allowed
+):
+    """Either event has the probability 112/1024 = 0.109."""
+    noise, keywords = np.random.default_rng(0), {"bound": bound, "strict": strict, "probability": allowed}
+    result = check(lambda: abs(100 + noise.binomial(10, 0.5) / 10 - 100.5), **keywords)
+    assert result.verdict != ("supported" if strict else "refuted")

@@ -32,3 +32,8 @@ def test_only_the_digits_that_the_function_returns_suggest_a_fixed_seed():
     [seeded] = rv.run(claim(lambda: {"a": stats.norm.rvs(random_state=0)}), store=None)
     [constant] = rv.run(claim(lambda: {"a": 1.5}), store=None)
     assert (seeded.verdict, constant.verdict) == ("inconclusive", "supported")
+
+
+def test_a_ceiling_leaves_the_other_side_of_a_two_sided_claim_open():
+    keywords = {"bound": 1, "two_sided": True, "ceiling": 0, "instances": [rv.Instance("i", [-3, -2], n=1)]}
+    assert rv.run(rv.expectation(**keywords)(lambda x: x[0]), store=None)[0].verdict == "refuted"

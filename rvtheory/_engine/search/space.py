@@ -135,6 +135,18 @@ def spaces_of(cases: list[Case], *, any_law: bool, asked: bool) -> list[tuple[Ca
     return [pair for pair in found if pair[1].point is not None] or found
 
 
+def reaches(case: Case, parameters: Mapping[str, Any], law: Finite | None, *, any_law: bool) -> bool:
+    """Whether a search of the claim, as it is written now, could come to this point."""
+    if not isinstance(kind_of(case.claim), Sampled) or _stands_for_many(case):
+        return False
+    space = _space(case, any_law or case.claim.distribution_free)
+    if law is not None and not (
+        law.atoms.shape[1:] == space.point and all(atom in space.atoms for atom in law.atoms.flat)
+    ):
+        return False
+    return all(name in space.ranges and value in space.ranges[name] for name, value in parameters.items())
+
+
 def _stands_for_many(case: Case) -> bool:
     return getattr(case.values.get(names.LAW), "stands_for_many", False)
 

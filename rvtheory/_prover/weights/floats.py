@@ -15,6 +15,8 @@ from rvtheory._certificates.terms import SIGNS, Term, Undecided
 Floats = NDArray[np.float64]
 # A margin within this share of its usual size may be the work of rounding; more, if the atoms lie far from 0.
 ROUNDING = 1e-13
+# A subtraction of ordinary numbers leaves nothing smaller than this, unless it leaves 0.
+FAINTEST = 1e-19
 CONVEX, CONCAVE = frozenset([1]), frozenset([-1])
 
 _FOLDED: dict[str, Any] = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
@@ -62,9 +64,21 @@ class Landscape:
         # Then a sample that is safe at a cell's corners is safe throughout it.
         self.concave = self._curvature(statement.safe.term) >= CONCAVE
         corners = np.eye(len(self.atoms))
-        usual = np.abs(self.margins(np.vstack([corners, corners.mean(axis=0)]), slice(-1, None))[0])
+        laws = np.vstack([corners, corners.mean(axis=0)])
         share = ROUNDING * max(1, np.abs(self.atoms).max() / np.ptp(self.atoms))
-        self.rounding = share * np.where(np.isfinite(usual), usual, 0).max(axis=0)
+        usual = share * np.abs(self.margins(laws, slice(-1, None))[0]) + self._error_of_outputs(laws)
+        self.rounding = np.where(np.isfinite(usual), usual, 0).max(axis=0)
+
+    def _error_of_outputs(self, laws: Floats) -> Any:
+        """How far the margins move with the last digits of each output, or with what is left of a 0."""
+        values = self.moments(laws) | {name: rows[-1:] for name, rows in self.outputs.items()}
+        term, total = self.statement.safe.term, 0.0
+        for name in self.outputs:
+            size = np.abs(values[name])
+            left_over = (size > FAINTEST) & (size < ROUNDING * np.median(size))
+            moved = values[name] * np.where(left_over, -1, 1 + ROUNDING)
+            total = total + np.abs(evaluate(term, values | {name: moved}) - evaluate(term, values))
+        return total
 
     def moments(self, laws: Floats) -> dict[str, Floats]:
         mean = laws @ self.atoms

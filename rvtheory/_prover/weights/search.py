@@ -18,6 +18,10 @@ ACCURACY = 5e-8
 INSET = 3e-12
 # The floats' bound stays this share below what is allowed, to cover their own rounding.
 HEADROOM = 1e-10
+ON_ROUNDING = (
+    "it turns on rounding, or on a formula that is undefined; for rounding, add the error that is allowed to "
+    "the bound"
+)
 
 
 @dataclass(frozen=True)
@@ -95,10 +99,7 @@ def proof(root: Node, most_cells: int) -> list[dict[str, Any]]:
             where = ", ".join(f"{weight:.9g}" for weight in node.corners.mean(axis=0))
             if node.divisible:
                 raise Undecided(f"{most_cells:,} cells were too few (--profile deep allows more)")
-            raise Undecided(
-                f"near the weights {where} it turns on rounding, or on a formula that is undefined; for "
-                "rounding, add the error that is allowed to the bound"
-            )
+            raise Undecided(f"near the weights {where} {ON_ROUNDING}")
         i, j, share = node.cut
         steps[-1]["cut"] = [i, j, str(share)]
         waiting += [(half, owner) for half in reversed(node.halves)]

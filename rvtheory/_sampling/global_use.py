@@ -1,10 +1,11 @@
-"""Whether a subject, by reseeding a global generator, fixes the noise that other code draws after it."""
+"""What a claim's code does with the global generators, as seen on a few trials."""
 
 import itertools
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from enum import Enum
 from functools import wraps
 from typing import Any, NamedTuple
 
@@ -18,7 +19,12 @@ from rvtheory._workers.bench import Bench
 
 # So many trials are watched, and so many calls of subjects in each.
 TRIALS, CALLS = 8, 64
-FROZEN = "a subject reseeds a global generator, so later code draws the same noise on every trial"
+
+
+class Use(Enum):
+    NONE = "it draws nothing from them, or only after seeding them itself"
+    DRAWS = "the code draws from a global generator"
+    FROZEN = "a subject reseeds a global generator, so later code draws the same noise on every trial"
 
 
 class Stretch(NamedTuple):
@@ -29,30 +35,33 @@ class Stretch(NamedTuple):
     after: tuple[Any, ...]
 
 
-def has_frozen_noise(case: Case, bench: Bench, trial: Trial) -> bool:
-    """This package's own claims draw nothing from the global generators, so they are spared the probe."""
-    if case.subjects and not is_our_function(trial.function):
+def use_of_globals(case: Case, bench: Bench, trial: Trial) -> Use:
+    """This package's own claims draw nothing from them, so they are spared the probe."""
+    if not is_our_function(trial.function):
         with suppress(Failed, UsageError):
-            return bool(bench.call(_is_frozen, trial, case.title))
-    return False
+            return Use(bench.call(_use, trial, case.title))
+    return Use.NONE
 
 
-def _is_frozen(trial: Trial) -> bool:
-    """A task. A subject reseeds if it leaves a generator in one state on two trials."""
-    first = _watched(trial, 0)
+def _use(trial: Trial) -> Use:
+    """A task. Code reseeds a generator if it leaves it in one state on two trials."""
+    first, use = _watched(trial, 0), Use.NONE
     if all(stretch.before == stretch.after for stretch in first):
-        return False
+        return use
     runs = [first, *(_watched(trial, index) for index in range(1, TRIALS))]
     for which in range(len(first[0].after)):
         trials_with = Counter(state for run in runs for state in {stretch.after[which] for stretch in run})
         for run in runs:
-            frozen = False
-            for of_subject, before, after in run:
-                if trials_with[after[which]] > 1:
-                    frozen = of_subject  # a seed that the claim's function sets is its own affair
-                elif frozen and before[which] != after[which]:
-                    return True
-    return False
+            seeder = None
+            for stretch in run:
+                if trials_with[stretch.after[which]] > 1:
+                    seeder = stretch
+                elif stretch.before[which] != stretch.after[which]:
+                    if seeder is None:
+                        use = Use.DRAWS
+                    elif seeder.of_subject:  # a seed that the claim's function sets is its own affair
+                        return Use.FROZEN
+    return use
 
 
 def _watched(trial: Trial, index: int) -> list[Stretch]:
