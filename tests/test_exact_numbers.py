@@ -183,7 +183,8 @@ def test_a_formula_nested_too_deeply_gets_one_line():
         (sp.factorial(n), 171, lambda: math.inf, "refuted"),
         (1 / n, 3, lambda n: Fraction(1, n) + Fraction(1, 10**30), "refuted"),
         (exp(-n), 10**4, lambda: 0.0, "supported"),
-        (-exp(-n), 10**4, lambda: 0.0, "refuted"),
+        (-exp(-n), 10**4, lambda: 0, "refuted"),
+        (-exp(-n), 10**4, lambda: 0.0, "inconclusive"),  # this 0 may be what an underflow left
     ],
 )
 def test_numbers_beyond_doubles_are_compared_exactly(bound, size, function, verdict):

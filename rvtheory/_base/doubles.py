@@ -51,7 +51,7 @@ def sides(quantity: sp.Expr, bound: sp.Expr | float, values: Mapping[str, Any]) 
 
 def out_of_range(quantity: Any, bound: Any) -> Any:
     """Whether two doubles have overflowed or underflowed together, and so may have lost their order."""
-    sizes = np.abs([quantity, bound])
+    sizes = np.abs(np.broadcast_arrays(quantity, bound))
     extreme = (sizes.min(axis=0) == math.inf) | (sizes.max(axis=0) < sys.float_info.min)
     return extreme & (np.sign(quantity) * np.sign(bound) == 1)
 

@@ -55,9 +55,15 @@ class Sampled(Kind):
 
     def why_vacuous(self, case: Case) -> str | None:
         ceiling, bound = self.ceiling(case), fixed_bound(case)
+        if bound == ceiling == math.inf and not case.claim.quantity.is_Symbol and _is_finite(case):
+            return None  # a formula can exceed every double
         if bound is not None and (bound > ceiling or (bound == ceiling and not case.claim.strict)):
             return f"the bound {bound:.6g} is not below the worst possible outcome, {ceiling:.6g}"
         return None
+
+
+def _is_finite(case: Case) -> bool:
+    return formula.compare(case.claim.bound, sp.oo, case.trial_values) == -1
 
 
 def budget(case: Case, trial: Trial) -> int:

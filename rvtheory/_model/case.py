@@ -1,5 +1,6 @@
 """A claim bound to one instance: every value worked out, every assumption weighed."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -189,9 +190,12 @@ def bind(recipe: Recipe) -> Case:
         stated |= {symbol.name for symbol in claim.where}
         if used := sorted(facts.names & set(names.LAW_CONSTANTS) - stated):
             _check_constants(case, used)
+        for own, other in itertools.permutations(("sigma", "variance")):
+            if own in used and other in stated - facts.names:
+                case.notes.append(f"{own} is the law's; the {other} that is given does not change it")
         values |= {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
     values |= definitions(claim, values)
-    foreign = not getattr(claim.function, "__module__", "").startswith("rvtheory.")
+    foreign = not str(getattr(claim.function, "__module__", "")).startswith("rvtheory.")
     for role, own in claim.subjects.items():
         subject = subject_for(values.pop(role, own), role, recipe.impl.get(role))
         if recipe.options.backend != "numpy" and subject.fast is not None:

@@ -37,7 +37,7 @@ class Instance:
                 f"only={only!r} is no profile or backend; {suggest(str(only), [*PROFILES, *BACKENDS])}"
             )
         for key, value in parameters.items():
-            if isinstance(value, FunctionType) and value.__module__.startswith("hypothesis"):
+            if isinstance(value, FunctionType) and str(value.__module__).startswith("hypothesis"):
                 raise UsageError(
                     f"{key} is the function {value.__name__}, not a strategy; call it: {key}=...()"
                 )

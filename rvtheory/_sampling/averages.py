@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from rvtheory._base.doubles import out_of_range
 from rvtheory._base.errors import Failed
 from rvtheory._base.options import FALSE_SUPPORT
 from rvtheory._model.case import Case
@@ -29,7 +30,7 @@ from rvtheory._sampling.evidence import failing_input, place_of
 from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.means import Spread
-from rvtheory._sampling.measure import Floats
+from rvtheory._sampling.measure import BEYOND_DOUBLES, Floats
 from rvtheory._sampling.strata import Strata, mass_rounding
 from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
@@ -126,11 +127,17 @@ def _hold_to_range(bench: Bench, spread: Spread, batch: Batch) -> None:
         raise Failed(message, shown, trials=row + 1)
 
 
+def _why_unusable(case: Case, quantity: Floats) -> str | None:
+    if np.isnan(quantity).any():
+        return DECLINED
+    return BEYOND_DOUBLES if out_of_range(np.abs(quantity), abs(allowed_values(case)[1])).any() else None
+
+
 def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: Enumerated) -> Average:
     """An infinite value may be an overflow, so all that is known of it is that it is beyond every double."""
     size, margin, most = len(found.log_mass), case.claim.margin or 0.0, sys.float_info.max / 2
-    if np.isnan(found.quantity).any():
-        return Average(allowed_values(case), margin, exact=True, trials=size, doubt=DECLINED)
+    if unusable := _why_unusable(case, found.quantity):
+        return Average(allowed_values(case), margin, exact=True, trials=size, doubt=unusable)
     quantity = np.clip(found.quantity, -most, most)
     with np.errstate(divide="ignore"):
         logs = found.log_mass + np.log(np.abs(quantity))
@@ -154,7 +161,7 @@ def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: E
         each, shown = _measured_rounding(case, bench, trial, len(top), gaps, rows)
         share = np.abs(terms[top]).sum() / np.abs(terms).sum() if terms.any() else 1
         average = replace(average, rounding=error + float(np.exp(found.log_mass[top]) @ each) / share)
-    average = replace(average, doubt=None if unit else _rounding_doubt(case, average, scale, shown))
+    average = replace(average, doubt=None if unit else _rounding_doubt(average, scale, shown))
     # Where large terms cancel, the most that the masses may be off can be all of the mean.
     visible = max(rounding.PLAIN, rounding.CLOSE * abs(mean), LAST_DIGITS * np.abs(terms).sum())
     if visible < average.excess <= error and not unit:
@@ -201,8 +208,8 @@ def _sampled(
         if np.isinf(batch.quantity).any():
             row = int(np.argmax(np.isinf(batch.quantity)))
             return {"doubt": f"the quantity was {batch.quantity[row]:g} on a trial, which may be an overflow"}
-        if np.isnan(batch.quantity).any():
-            return {"doubt": DECLINED}
+        if unusable := _why_unusable(case, batch.quantity):
+            return {"doubt": unusable}
         return spread.add(tally, batch.quantity) | {"size_of_x": max(tally["size_of_x"], batch.size_of_x)}
 
     def so_far(tally: Tally, scale: float = 1) -> Average:
@@ -254,15 +261,17 @@ def _sampled(
         average = replace(average, rounding=average.rounding + float(each.mean()))
     needed = None if decided(tally) else trials_needed(lambda n: decided(tally, n / tally["trials"]))
     notes = [f"assumes that the variance is at most {spread.variance:.4g}"] if spread.by_variance else []
-    return replace(
-        average, needed=needed, notes=notes, doubt=doubt or _rounding_doubt(case, average, size, shown)
-    )
+    return replace(average, needed=needed, notes=notes, doubt=doubt or _rounding_doubt(average, size, shown))
 
 
-def _rounding_doubt(case: Case, average: Average, size: float, shown: bool) -> str | None:
+def _rounding_doubt(average: Average, size: float, shown: bool) -> str | None:
     """Support is withheld if it needs more rounding than is plausible, or any that could not be `shown`."""
     gap = max(average.excess, -average.room())
-    if not average.supported() or gap <= 0 or (shown and rounding.is_plausible(case, gap, size)):
+    if (
+        not average.supported()
+        or gap <= 0
+        or (shown and rounding.is_plausible(average.allowed[1], gap, size))
+    ):
         return None
     return rounding.doubt(gap)
 

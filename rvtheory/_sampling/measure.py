@@ -16,6 +16,8 @@ from rvtheory._model.case import Case
 
 Floats = NDArray[np.float64]
 
+BEYOND_DOUBLES = "the quantity and its bound are both beyond the range of a double; divide both by the bound"
+
 
 def fixed_bound(case: Case) -> float | None:
     """The bound, unless it depends on what the function returns."""
@@ -32,8 +34,12 @@ def measure(
         return outputs[names.VALUE], outputs[names.VALUE]
     quantity, limit, values = written_out(case, outputs, bound is not None, ndim)
     check_flags(case, outputs)
+    # Beyond the range of doubles only the ratio of the two is kept, which does for an event but not a mean.
+    extreme = bound is not None and case.claim.probability is not None and doubles.out_of_range(bound, bound)
     try:
-        found = doubles.sides(quantity, limit if bound is None else bound, values)
+        found = doubles.sides(quantity, limit if bound is None or extreme else bound, values)
+        if extreme and (found[0] == bound).any() and abs(bound or 0) == formula.LEAST:
+            raise UsageError(BEYOND_DOUBLES)
     except UsageError as error:
         raise UsageError(f"{case.title}: {error}") from None
     shape = next((np.shape(value)[:ndim] for value in outputs.values()), ())

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rvtheory._base.errors import Failed, UsageError
-from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
 from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.last_digits import EPSILON, PATTERNS, Pattern, jittered, moved
@@ -102,7 +101,7 @@ def ties(batch: Batch, gap: Floats, level: Any) -> tuple[Flags, Flags]:
         clear[close] = gap[close] <= sure[twin.ravel()]
     if (beyond := clear & (gap > SAFETY * EPSILON * level)).any() and batch.submit(_is_crowded, batch.chunk):
         clear &= ~beyond
-    return possible, clear & is_plausible(batch.case, gap, np.maximum(size, level))
+    return possible, clear & is_plausible(batch.bound, gap, np.maximum(size, level))
 
 
 def _scatter(batch: Batch, gap: Floats, level: Floats) -> float:
@@ -115,14 +114,14 @@ def _scatter(batch: Batch, gap: Floats, level: Floats) -> float:
     return float(near.max()) if (near > 0).any() and (near < 0).any() else 0.0
 
 
-def is_plausible(case: Case, gap: Any, size: Any) -> Any:
+def is_plausible(bound: Any, gap: Any, size: Any) -> Any:
     """Whether ordinary arithmetic on numbers of this `size` loses so much, and the claim may allow it.
 
     Whole numbers are exact in a double. A bound that is as small as the error says what error is allowed.
     """
     with np.errstate(invalid="ignore"):
         whole, share = (gap % 1 == 0) & (size < 2**53), gap / size
-    stated = abs(fixed_bound(case) or math.inf)
+    stated = np.where(bound == 0, math.inf, np.abs(bound))
     ordinary = share <= ORDINARY * np.maximum(1, size / 100)  # large numbers may have been squared
     return ordinary & ~whole & (gap <= stated / 1000)
 
