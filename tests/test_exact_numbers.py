@@ -244,3 +244,9 @@ def test_a_tie_at_a_textbook_value_is_settled(left, right, point):
 
     assert met(left >= right, point) and not met(left > right, point)
     assert not met(Eq(left, right), Fraction(point) + Fraction(1, 10**120))
+
+
+@pytest.mark.parametrize("size", [10**5, 10**9])
+def test_a_tiny_term_beside_equal_constants_decides_a_comparison(size):
+    assert is_met(sp.Lt(1 - exp(-n), 1, evaluate=False), n=size)
+    assert not is_met(sp.Le(2, 2 - exp(-n), evaluate=False), n=size)

@@ -17,12 +17,12 @@ from rvtheory._model.case import Case
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling import rounding
 from rvtheory._sampling.confidence import RateTest, trials_needed
-from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
 from rvtheory._sampling.outcomes import outcomes
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.remains import why_only_remains
+from rvtheory._sampling.slips import why_unsound
 from rvtheory._sampling.trials import evaluating, joined
 from rvtheory._workers.bench import Bench
 
@@ -114,7 +114,7 @@ def _check(case: Case, bench: Bench) -> Result:
 
     detail = "median {median:.4g} (between {median_lower:.4g} and {median_upper:.4g})".format_map(values)
     notes = []
-    if doubt := why_dependent(case, bench, trial, tally["early"]):
+    if doubt := why_unsound(case, bench, trial, tally["early"]):
         verdict, detail = Verdict.INCONCLUSIVE, doubt
     elif test.below(failures, total, allowed) and not test.below(tally["wary"], total, allowed):
         verdict, detail = Verdict.INCONCLUSIVE, rounding.doubt(tally["forgiven"])

@@ -24,11 +24,11 @@ from rvtheory._model.case import Case, bind, show_assumption
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance
 from rvtheory._model.result import Result, Verdict
-from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.remains import is_at_its_floor
+from rvtheory._sampling.slips import why_unsound
 from rvtheory._workers.bench import Bench
 
 FIRST_LOOK = 64
@@ -246,7 +246,7 @@ def _check(case: Case, bench: Bench) -> Result:
     values["exponent_order"] = allowed - _margin(claim)
     span = f"for {name} from {numeral(sizes[0])} to {numeral(sizes[-1])}"
     doubts = (
-        why_dependent(c, bench, trial_of(c), t["early"], may_be_fixed=True)
+        why_unsound(c, bench, trial_of(c), t["early"], may_be_fixed=True)
         for c, t in zip(cases, tallies, strict=True)
     )
     if doubt := next(filter(None, doubts), None):

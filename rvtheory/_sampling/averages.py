@@ -27,10 +27,10 @@ from rvtheory._sampling.enumeration import (
     strata_of,
 )
 from rvtheory._sampling.evidence import failing_input, place_of
-from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.means import Spread
 from rvtheory._sampling.measure import BEYOND_DOUBLES, Floats
+from rvtheory._sampling.slips import why_unsound
 from rvtheory._sampling.strata import Strata, mass_rounding
 from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
@@ -244,7 +244,7 @@ def _sampled(
     tally = accumulate(case, bench, trial, case.options.trials or budget, first, add, settled)
     if tally["doubt"]:
         return replace(start, trials=tally["trials"], doubt=tally["doubt"])
-    average, doubt = so_far(tally), why_dependent(case, bench, trial, tally["early"])
+    average, doubt = so_far(tally), why_unsound(case, bench, trial, tally["early"])
     if (least := spread.least_variance(tally, alpha)) > spread.variance:
         doubt = (
             f"the quantity's variance is at least {least:.4g}, not {spread.variance:.4g}; correct variance="

@@ -21,9 +21,9 @@ from rvtheory._sampling.enumeration import (
     order_matters,
 )
 from rvtheory._sampling.evidence import LONGEST_SHOWN, failing_input, place_of
-from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.loops import DRAWS, Batch, Tally, accumulate
 from rvtheory._sampling.outcomes import outcomes, shares
+from rvtheory._sampling.slips import why_unsound
 from rvtheory._sampling.split import OUT_OF_REACH, SUPPORT_TRIALS, split_strata
 from rvtheory._sampling.strata import Strata, log_sum, mass_rounding
 from rvtheory._sampling.tail import Limit, Tail, histogram
@@ -184,5 +184,5 @@ def sample(
         failures=known.failures + int(tail.trials - tail.seen() if limit.at_least else tail.seen()),
         failing_input=known.failing_input if known.failures else drawn,
         values={"declined": tally["declined"]} if tally["declined"] else {},
-        doubt=why_dependent(case, bench, trial, tally["early"]),
+        doubt=why_unsound(case, bench, trial, tally["early"]),
     )

@@ -11,10 +11,10 @@ from rvtheory._model.case import Case
 from rvtheory._sampling import rounding
 from rvtheory._sampling.chances import Finding, nothing_yet, sample
 from rvtheory._sampling.evidence import failing_input, place_of
-from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.outcomes import outcomes
 from rvtheory._sampling.proposal import proposed, weights
+from rvtheory._sampling.slips import why_unsound
 from rvtheory._sampling.tail import Limit, Tail
 from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
@@ -104,7 +104,7 @@ def _weigh(
     tally = accumulate(case, bench, trial, total, _START, partial(_add, cap), settled, stage)
     tail, at_least = tail_of(tally), start.tail.limit.at_least
     found = Finding(tail, tail, tail, weighted=True, values={"estimate": tally["sum"] / tally["trials"]})
-    doubt, notes = why_dependent(case, bench, trial, tally["early"]), []
+    doubt, notes = why_unsound(case, bench, trial, tally["early"]), []
     if tally["unclear"]:
         doubt = doubt or rounding.doubt(tally["forgiven"])
     elif not found.decided and (lacking or not tally["sum"]):

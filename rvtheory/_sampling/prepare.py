@@ -1,5 +1,6 @@
 """From a case to its trial. Sizes past a limit are refused here, before any memory is taken."""
 
+import operator
 from contextlib import suppress
 from numbers import Integral
 from typing import Any
@@ -10,9 +11,10 @@ from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
 from rvtheory._model import names
 from rvtheory._model.case import Case
-from rvtheory._model.laws import Finite
+from rvtheory._model.laws import Finite, Sampler
 from rvtheory._model.subject import keywords
-from rvtheory._sampling.global_generators import borrowed_globals
+from rvtheory._sampling.global_generators import borrowed_globals, global_state
+from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.trials import LARGEST_CHUNK, Trial, stream_key
 
 MOST_PER_TRIAL = 1e8
@@ -46,7 +48,10 @@ def trial_of(case: Case) -> Trial:
     batch = SMALL_BATCH if singly and all(singly) else LARGEST_CHUNK
     law = values.get(names.LAW)
     slow = claim.batched and not is_ours(case)
-    return Trial(case.title, claim.function, arguments, asks, claim.batched, law, n, cost, key, batch, slow)
+    apart = names.SAMPLE in asks and _may_share_a_draw(law, n)
+    return Trial(
+        case.title, claim.function, arguments, asks, claim.batched, law, n, cost, key, batch, slow, apart
+    )
 
 
 def is_ours(case: Case) -> bool:
@@ -67,6 +72,30 @@ def _width(law: Any) -> int:
     with borrowed_globals(), suppress(Exception):  # a sampler that fails is reported when it is used
         return max(1, int(np.size(law.draw(np.random.default_rng(0), (1, 1)))))
     return 1
+
+
+def _may_share_a_draw(law: Any, n: int) -> bool:
+    """Whether a sampler takes some random numbers once for all its samples, as `rng.normal()` is taken.
+
+    What it takes from a global generator cannot be watched.
+    """
+    if type(law) is not Sampler or is_our_function(law.draw):
+        return False
+
+    def sizes(rows: int) -> list[int]:
+        seen: list[int] = []
+
+        def tap(_: str, drawn: Any) -> Any:
+            seen.append(np.size(drawn))
+            return drawn
+
+        law.draw(tapped(np.random.default_rng(0), tap), (rows, n if n <= 10_000 else 16))
+        return seen
+
+    with borrowed_globals(), suppress(Exception):  # a sampler that fails is reported when it is used
+        before = global_state()
+        return any(map(operator.eq, sizes(2), sizes(7))) or global_state() != before
+    return False
 
 
 def _refuse_oversized(case: Case, held: int, cost: int) -> None:

@@ -100,6 +100,7 @@ class Trial:
     key: tuple[int, int]
     batch: int = LARGEST_CHUNK  # the most trials in one call, if it is batched
     may_be_slow: bool = False  # batched, and not all this package's code
+    row_by_row: bool = False  # each sample is drawn by a call of its own
     log_ratio: Callable[[Any], Any] | None = None  # of each sample, where `law` is a proposal
     # Not empty once the function is known to use a global generator. That saves time and changes no result.
     uses_globals: set[bool] = field(default_factory=set)
@@ -114,7 +115,10 @@ class Trial:
         if names.SAMPLE not in self.asks:
             return None
         with evaluating(self.title):
-            x = np.asarray(self.law.draw(rng, (size, self.n)))
+            if self.row_by_row:
+                x = np.concatenate([self.law.draw(rng, (1, self.n)) for _ in range(size)])
+            else:
+                x = np.asarray(self.law.draw(rng, (size, self.n)))
         if x.shape[:2] != (size, self.n):
             raise UsageError(
                 f"{self.title}: the sampler returned shape {x.shape} when asked for {(size, self.n)}; "

@@ -56,12 +56,22 @@ class Evaluation:
     def sign(self, node: Any) -> int:
         if (sign := self.reals.sign(self.value(node))) is not None:
             return sign
+        if node.is_Add and (sign := self.reals.sign(self.reals.add(self._opened(node)))):
+            return sign
         if self.reals.bits > PRECISIONS[0]:
             closed = Evaluation({}, self.reals.bits)
             if ties.is_zero(self._written(node), closed._plain):
                 self.known[node] = ZERO
                 return 0
         raise Imprecise
+
+    def _opened(self, node: Any) -> list[Real]:
+        """A sum's terms with its brackets opened, so that the 1s of (1 − tiny) − 1 cancel exactly."""
+        if node.is_Add:
+            return [term for part in node.args for term in self._opened(part)]
+        if node.is_Mul and len(node.args) == 2 and node.args[0] is sp.S.NegativeOne:
+            return [-term for term in self._opened(node.args[1])]
+        return [self.value(node)]
 
     def order(self, left: Any, right: Any) -> int:
         """The sign of left − right. An infinity equals itself."""

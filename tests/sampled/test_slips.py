@@ -1,0 +1,110 @@
+"""NumPy code that silently checks something else earns no verdict, and code like it keeps its own."""
+
+import random
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import rvtheory as rv
+
+NOISE = np.random.default_rng(0)
+
+
+def check(function, law, size, bound, delta=0.05, **keywords):
+    claim = rv.high_probability(
+        bound=bound, instances=[rv.Instance("i", law, n=size, delta=delta)], **keywords
+    )
+    return rv.run(claim(function), store=None)[0]
+
+
+@pytest.mark.parametrize(
+    "coin",
+    [
+        lambda rng, shape: rng.random(shape) < rng.random(),
+        lambda rng, shape: rng.random(shape) < rng.random(1),
+        lambda rng, shape: rng.binomial(1, rng.beta(1, 1), shape),
+        lambda rng, shape: (
+            stats.uniform.rvs(size=shape, random_state=rng) < stats.uniform.rvs(random_state=rng)
+        ),
+        lambda rng, shape: rng.random(shape) < random.random(),
+    ],
+)
+@pytest.mark.parametrize(("delta", "verdict"), [(0.07, "refuted"), (0.25, "supported")])
+def test_a_draw_that_a_sampler_takes_once_is_taken_for_each_trial(coin, delta, verdict):
+    """With a uniform bias, the number of heads is uniform on 0, ..., 20: above 17 with probability 1/7."""
+    assert check(lambda x: x.sum(), coin, 20, 17, delta).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "pooled",
+    [
+        lambda x: 2 * abs(x.mean(1)) / x.std(ddof=1),
+        lambda x: 3.0 * (2 * abs(x.mean(1)) > x.std(ddof=1)),
+        lambda x: np.abs(x - x.mean()).max(1),
+        lambda x: x[:, 0] / np.linalg.norm(x),
+        lambda x: np.sort(x, axis=0)[:, 0],
+        lambda x, rng: (x[:, 0] - x.max()) * rng.normal(size=len(x)),
+    ],
+)
+@pytest.mark.parametrize("scale", [1, 1e-9])
+def test_a_forgotten_axis_earns_no_verdict(pooled, scale):
+    result = check(pooled, stats.norm(0, scale), 4, 2.3, batched=True)
+    assert result.verdict == "inconclusive" and "not independent" in result.detail
+
+
+def root_of_all(x):
+    """Newton's method, until the whole batch has converged."""
+    root = np.ones(len(x))
+    while np.abs(root**2 - x[:, 0]).max() > 1e-7:
+        root = (root + x[:, 0] / root) / 2
+    return np.abs(root**2 - x[:, 0])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        root_of_all,
+        lambda x, rng: rng.poisson(x[:, 0]) + rng.poisson(x[:, 1]) * 1.0,
+        lambda x: x[:, 0] + NOISE.integers(2, size=len(x)),
+        lambda x: x @ np.full(4, 0.25),
+        lambda x: np.zeros(len(x)),
+    ],
+)
+def test_a_sound_batch_keeps_its_verdict(function):
+    assert check(function, stats.uniform(1, 3), 4, 30, batched=True).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "size"),
+    [
+        (lambda x: -np.prod(x), stats.geom(0.1), 30),
+        (lambda x: abs(np.prod(x)) ** (1 / 30), stats.randint(1, 1002), 30),
+        (lambda x: (x**4).mean(), stats.poisson(1e5), 10),
+        (lambda x: 2 ** x[0], stats.poisson(45), 1),
+        (lambda x: np.sqrt(np.abs(x**5)).sum(), stats.skellam(1e8, 1e8), 3),
+        (lambda x: (x * x).mean(), lambda rng, shape: rng.integers(256, size=shape, dtype=np.uint8), 5),
+    ],
+)
+def test_integers_that_wrap_around_earn_no_verdict(function, law, size):
+    result = check(function, law, size, 4.5)
+    assert result.verdict == "inconclusive" and "astype(float)" in result.detail
+
+
+def halved_in_place(x):
+    half = np.empty_like(x)
+    half[:] = x / 2
+    return half
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "verdict"),
+    [
+        (lambda x: np.bincount(x).max() / len(x), stats.poisson(4), "supported"),
+        (lambda x: (x[0] * 2_000_000_011 % 101) / 300, stats.randint(0, 2**31), "supported"),
+        (lambda x: ((x[0] * 6364136223846793005) >> 60) / 30, stats.randint(0, 2**31), "supported"),
+        (lambda x: 2 * np.abs(halved_in_place(x) - x / 2).max(), stats.poisson(4), "refuted"),
+    ],
+)
+def test_code_that_is_meant_for_integers_keeps_its_verdict(function, law, verdict):
+    assert check(function, law, 50, 0.5).verdict == verdict
