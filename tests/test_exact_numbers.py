@@ -250,3 +250,11 @@ def test_a_tie_at_a_textbook_value_is_settled(left, right, point):
 def test_a_tiny_term_beside_equal_constants_decides_a_comparison(size):
     assert is_met(sp.Lt(1 - exp(-n), 1, evaluate=False), n=size)
     assert not is_met(sp.Le(2, 2 - exp(-n), evaluate=False), n=size)
+
+
+@pytest.mark.parametrize("chance", [0.7, 0.9, 0.07, 0.999, 1 - 1e-10])
+def test_a_weight_that_is_written_as_a_complement_is_read_as_one(chance):
+    mean, variance = sp.symbols("mean variance")
+    assert is_met(sp.Eq(mean, a), rv.Finite([0, 1], [1 - chance, chance]), a=chance)
+    assert is_met(sp.Eq(variance, a), rv.Finite([-1, 0, 1], [chance / 2, 1 - chance, chance / 2]), a=chance)
+    assert is_met(sp.Eq(3 * mean, 2), rv.Finite([0, 1], [1 / 3, 2 / 3]))

@@ -54,7 +54,7 @@ class Finite:
             )
         self.atoms: NDArray[np.float64] = points[mass > 0]
         self.weights: NDArray[np.float64] = mass[mass > 0] / mass.sum()
-        self._given = mass[mass > 0]  # proportional to the weights, and not rounded by a division
+        self._given = _as_meant(mass[mass > 0])  # proportional to the weights, and not rounded by a division
         self._ends = float(self.atoms.min()), float(self.atoms.max())
         self._of_integers = np.asarray(atoms).dtype.kind in "iu"
         self._computed = False  # scipy has worked the weights out
@@ -82,6 +82,13 @@ class Finite:
             return f"Finite(<{len(self.atoms)} atoms>)"
         weights = ", ".join(f"{weight:.12g}" for weight in self.weights)
         return f"Finite({self.atoms.tolist()}, [{weights}])"
+
+
+def _as_meant(weights: NDArray[np.float64]) -> NDArray[Any]:
+    """Short decimals that sum to 1, if the weights miss them by no more than 1 − 0.7 misses 0.3."""
+    units = np.round(weights * 10**13)
+    close = np.abs(units / 10**13 - weights) <= np.minimum(4e-16, weights / 1000)
+    return units / 10**13 if close.all() and units.sum() == 10**13 else weights
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from rvtheory._model.case import Case
 from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.global_use import Use, use_of_globals
 from rvtheory._sampling.measure import Floats
+from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.prepare import is_our_function
 from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
 from rvtheory._workers.bench import Bench
@@ -21,6 +23,8 @@ from rvtheory._workers.bench import Bench
 # Independent trials set off each of the three tests with at most this chance. That withholds a verdict.
 LOG_ERROR = math.log(1e-6 / 3)
 PROBES = 32
+# A single integer this large is taken for the seed of another generator.
+LEAST_SEED = 2**10
 
 
 def why_dependent(
@@ -122,7 +126,8 @@ def _asked(case: Case, bench: Bench, trial: Trial) -> bool:
     if is_our_function(trial.function):
         return False
     with suppress(Failed, UsageError):
-        return bool(bench.call(_shares_a_draw, replace(trial, batch=32), case.title))
+        probes = (_shares_a_draw, _has_draws_to_spare)
+        return any(bench.call(probe, replace(trial, batch=32), case.title) for probe in probes)
     return False
 
 
@@ -143,3 +148,24 @@ def _shares_a_draw(trial: Trial) -> bool:
             if not np.allclose(answers[0], answers[-1], 1e-9, 0):
                 return True
     return False
+
+
+def _has_draws_to_spare(trial: Trial) -> bool:
+    """A task: whether a batch takes so many random numbers for each trial, and then some for all of them."""
+    key, counts = stream_key(trial.key[0], trial.key[1], "copies"), list[int]()
+
+    def tap(_: str, drawn: Any) -> Any:
+        if not (isinstance(drawn, bytes) or (isinstance(drawn, Integral) and int(drawn) >= LEAST_SEED)):
+            counts[-1] += np.size(drawn)
+        return drawn
+
+    with borrowed_globals():
+        x = trial.draw(generator(key, 0), 1)
+        for size in range(2, min(next(chunks(10, trial.cost)), 10) + 1, 2):
+            counts.append(0)
+            copies = None if x is None else np.repeat(x, size, axis=0)
+            trial.on_copies().call(copies, range(size), tapped(generator(key, 1), tap), global_seed=key)
+            steps = set(np.diff(counts).tolist())
+            if len(steps) > 1 or not all(0 < step < counts[0] for step in steps):
+                return False
+    return len(counts) == 5

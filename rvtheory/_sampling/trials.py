@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,8 +56,24 @@ def stream_key(seed: int, *labels: object) -> tuple[int, int]:
     return seed, int.from_bytes(hashlib.sha256(repr(labels).encode()).digest()[:8])
 
 
+class SFC64(np.random.SFC64):
+    """NumPy's, under the name that its states carry, and aware of being copied.
+
+    Code that draws from copies of `rng` leaves it where it was, so the next trial would get the same numbers.
+    """
+
+    copied = False
+
+    def __reduce__(self) -> Any:
+        self.copied = True
+        return super().__reduce__()
+
+    def move_on(self) -> None:
+        self.state, self.copied = np.random.SFC64(self.random_raw(4)).state, False
+
+
 def generator(key: tuple[int, int], chunk: int) -> np.random.Generator:
-    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(key[0], spawn_key=(key[1], chunk))))
+    return np.random.Generator(SFC64(np.random.SeedSequence(key[0], spawn_key=(key[1], chunk))))
 
 
 def chunks(total: int, cost: int) -> Iterator[int]:
@@ -145,7 +161,7 @@ class Trial:
         function = partial(self.function, **self.arguments, **given)
         step = self.batch if self.batched else 1
         answers: list[Any] = []
-        clock, i = time.monotonic, trials.start
+        clock, i, bits = time.monotonic, trials.start, cast(SFC64, rng.bit_generator)
         try:
             with evaluating(self.title):
                 if self.batched:
@@ -158,6 +174,8 @@ class Trial:
                             answers.append(self._batch(function, x, part))
                         if cut:
                             cut.learn(len(part), clock() - start)
+                        if bits.copied:
+                            bits.move_on()
                         i = part.stop
                     return joined(answers)
                 arguments = dict(function.keywords)  # a partial would merge them anew on each call
@@ -173,6 +191,8 @@ class Trial:
                             raise
                         answer = returns.DECLINED
                     answers.append(answer.copy() if type(answer) in _REUSABLE else answer)
+                    if bits.copied:
+                        bits.move_on()
                     if clock() > deadline:
                         break
                 return returns.of_trials(answers)

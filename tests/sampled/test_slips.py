@@ -1,5 +1,7 @@
 """NumPy code that silently checks something else earns no verdict, and code like it keeps its own."""
 
+import copy
+import pickle
 import random
 
 import numpy as np
@@ -108,3 +110,52 @@ def halved_in_place(x):
 )
 def test_code_that_is_meant_for_integers_keeps_its_verdict(function, law, verdict):
     assert check(function, law, 50, 0.5).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        copy.deepcopy,
+        lambda rng: pickle.loads(pickle.dumps(rng)),
+        lambda rng: np.random.Generator(copy.deepcopy(rng.bit_generator)),
+    ],
+)
+@pytest.mark.parametrize("law", [stats.norm(), [0, 1]])
+@pytest.mark.parametrize(("delta", "verdict"), [(0.025, "refuted"), (0.1, "supported")])
+def test_copies_of_rng_agree_within_a_trial_and_not_across_trials(twin, law, delta, verdict):
+    def picks_the_first(x, rng):
+        one, other = (twin(rng).integers(20) for _ in "12")
+        assert one == other
+        return float(one == 0)
+
+    assert check(picks_the_first, law, 2, 0.5, delta).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda trials, rng: rng.normal(size=trials) + 9 * (rng.random() < 0.05),
+        lambda trials, rng: rng.normal(size=trials) - rng.normal(size=16).max(),
+        lambda x, rng: (x + rng.normal(size=x.shape))[:, rng.integers(4)],
+    ],
+)
+def test_a_batch_that_shares_only_some_draws_earns_no_verdict(function):
+    assert "shares one draw" in check(function, stats.norm(), 4, 5, batched=True).detail
+
+
+def seeded_once(trials, rng):
+    return rng.normal(size=trials) + np.random.default_rng(rng.integers(2**32)).normal(size=trials)
+
+
+def redrawn_until_small(trials, rng):
+    values = rng.normal(size=trials)
+    while (large := values > 0).any():
+        values[large] = rng.normal(size=large.sum())
+    return values
+
+
+@pytest.mark.parametrize(
+    "function", [seeded_once, redrawn_until_small, lambda x, rng: [rng.permutation(row)[0] for row in x]]
+)
+def test_a_batch_that_draws_for_each_trial_keeps_its_verdict(function):
+    assert check(function, stats.norm(), 4, 9, batched=True).verdict == "supported"

@@ -170,7 +170,7 @@ def test_a_late_decimal_comma_decides_the_earlier_rows(read, monkeypatch):
         ("", {}, "no rows"),
         (b"PK\x03\x04\x14\x00", {}, "cannot be unpacked"),
         (bytes(range(256)), {}, "binary"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "cannot be unpacked"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cannot be unpacked"),
         (b"PAR1\x15 cut short", {}, "cannot be read as a Parquet file"),
         (b"\xd0\xcf\x11\xe0", {}, "xls.*save the table as"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not utf-8 text"),
