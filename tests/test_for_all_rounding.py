@@ -380,3 +380,22 @@ def test_a_ceiling_that_hangs_on_rounding_says_so():
 )
 def test_a_tail_that_a_library_gives_as_zero_refutes_nothing(function, given):
     assert function(**given) > 0 and verdict(function, 0, given) == "inconclusive"
+
+
+@pytest.mark.parametrize("share", [1e-5, 1e-2, sp.Symbol("rtol")])
+@pytest.mark.parametrize(
+    ("naive", "accurate"),
+    [
+        (lambda a: 1 - special.ndtr(a), lambda a: special.ndtr(-a)),
+        (lambda a: math.log(1 + math.exp(-4 * a)), lambda a: math.log1p(math.exp(-4 * a))),
+    ],
+)
+def test_noise_that_misses_a_relative_tolerance_earns_no_support(share, naive, accurate):
+    def outcome(function):
+        error, size = sp.symbols("error size")
+        instance = rv.Instance("i", a=st.floats(0, 12), rtol=1e-3)
+        claim = rv.for_all(quantity=error, bound=share * size, instances=[instance])
+        check = claim(lambda a: {"error": abs(function(a) - accurate(a)), "size": accurate(a)})
+        return rv.run(check, store=None)[0].verdict
+
+    assert outcome(naive) != "supported" and outcome(lambda a: accurate(a) * (1 + 1e-9)) == "supported"

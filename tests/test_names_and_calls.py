@@ -1,6 +1,7 @@
 """A name means what the claim's author wrote, and a subject gets the call that the author made."""
 
 import functools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -194,3 +195,28 @@ def test_integers_that_floats_cannot_tell_apart_are_not_merged():
         rv.Finite([2**60 + 1, 2**60 + 2])
     law, stated = stats.randint(2**53, 2**53 + 4), {"bound": 0, "probability": 0.1}
     assert verdict(rv.high_probability, lambda x: x[0] % 2, law, {"n": 1}, **stated) != "supported"
+
+
+def beyond(x, sigma):
+    return abs(x.mean()) - sigma
+
+
+def beyond_any(x, **keywords):
+    return beyond(x, keywords["sigma"])
+
+
+@pytest.mark.parametrize(("given", "verdict"), [(4.0, "supported"), (0.1, "refuted")])
+def test_a_keyword_that_a_partial_binds_is_kept(given, verdict):
+    """With the law's own sigma of 1, the chance would be 0.32; with those given, it is 6e-5 and 0.92."""
+    law = rv.Instance("i", stats.norm(), n=1, delta=0.1 if given > 1 else 0.6)
+    claim = rv.high_probability(name="c", bound=0, subjects={"f": beyond}, instances=[law], search=False)
+    own, calling = claim(partial(beyond, sigma=given)), claim(lambda x, f, sigma: f(x, sigma=sigma))
+    assert rv.run(own, store=None)[0].verdict == verdict
+    for function in (beyond, beyond_any):
+        assert rv.run(calling, impl={"f": partial(function, sigma=given)}, store=None)[0].verdict == verdict
+
+
+def test_a_default_that_a_constant_of_the_law_displaces_is_named():
+    claim = rv.high_probability(bound=0, instances=[rv.Instance("i", stats.norm(), n=1, delta=0.1)])
+    [result] = rv.run(claim(lambda x, sigma=4.0: beyond(x, sigma)), store=None)
+    assert "not its default of 4.0" in str(result.notes)

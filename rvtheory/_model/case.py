@@ -2,10 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from rvtheory._base import codec, formula
@@ -190,10 +191,9 @@ def bind(recipe: Recipe) -> Case:
         stated |= {symbol.name for symbol in claim.where}
         if used := sorted(facts.names & set(names.LAW_CONSTANTS) - stated):
             _check_constants(case, used)
-        for own, other in itertools.permutations(("sigma", "variance")):
-            if own in used and other in stated - facts.names:
-                case.notes.append(f"{own} is the law's; the {other} that is given does not change it")
-        values |= {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
+        of_law = {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
+        case.notes.extend(_surprises(claim, of_law, stated))
+        values |= of_law
     values |= definitions(claim, values)
     foreign = not str(getattr(claim.function, "__module__", "")).startswith("rvtheory.")
     for role, own in claim.subjects.items():
@@ -214,6 +214,17 @@ def bind(recipe: Recipe) -> Case:
     if not claim._kind.on_domain:
         case.assumptions.update(weigh(case))
     return case
+
+
+def _surprises(claim: Claim, of_law: Mapping[str, Any], stated: set[str]) -> Iterator[str]:
+    """Where a constant is the law's, though the claim's author may think that they have set it."""
+    used, asked = facts_of(claim).names, keywords(claim.function)
+    for own, other in itertools.permutations(("sigma", "variance")):
+        if own in used & of_law.keys() and other in stated - used:
+            yield f"{own} is the law's; the {other} that is given does not change it"
+    for name in sorted(of_law.keys() & asked.keys()):
+        if formula.is_number(default := asked[name].default) and not np.array_equal(default, of_law[name]):
+            yield f"the function gets the law's {name}, and not its default of {default}"
 
 
 def _check_constants(case: Case, used: list[str]) -> None:

@@ -21,7 +21,7 @@ _REFUSAL = "_rvtheory_refusal"
 
 
 def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """The parameters that can be passed by name. `**kwargs` names none."""
+    """The parameters that can be passed by name. `**kwargs` names none, and a partial keeps its own."""
     return _keywords_of_plain(function) if type(function) is FunctionType else _keywords(function)
 
 
@@ -30,7 +30,13 @@ def _keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         return {}
-    return {name: p for name, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    named = {name: p for name, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    return {name: p for name, p in named.items() if name not in _bound(function)}
+
+
+def _bound(function: Callable[..., Any]) -> set[str]:
+    inner = inspect.unwrap(function, stop=lambda layer: isinstance(layer, partial))
+    return inner.keywords.keys() | _bound(inner.func) if isinstance(inner, partial) else set()
 
 
 _keywords_of_plain = lru_cache(maxsize=1024)(_keywords)
@@ -91,7 +97,8 @@ class Subject:
         if not offered:
             call = partial(function, *args)
         else:
-            passed = {key: v for key, v in offered.items() if self._takes_any or key in self._keywords}
+            taken = offered.keys() - self._bound if self._takes_any else self._keywords
+            passed = {key: value for key, value in offered.items() if key in taken}
             inputs |= {key: value for key, value in passed.items() if key != "rng"}
             call = partial(self._forgiving if self._takes_any else function, *args, **passed)
         try:
@@ -177,6 +184,10 @@ class Subject:
     @cached_property
     def _keywords(self) -> frozenset[str]:
         return frozenset(keywords(self.function))
+
+    @cached_property
+    def _bound(self) -> set[str]:
+        return _bound(self.function)
 
     @cached_property
     def _takes_any(self) -> bool:

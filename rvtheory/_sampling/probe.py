@@ -54,9 +54,11 @@ class Probe:
         if not whole and self._holds_in_binary():
             return Finding.DECIMALS
         inputs = [v.values if isinstance(v, Data) else v for v in self.call.arguments().values()]
-        return Excess(excess, allowed, inputs, self._again, self._has_unstable_subject).find(
-            bool(self.call.example), shrinking
-        )
+        measured = Excess(excess, allowed, inputs, self._again, self._has_unstable_subject)
+        finding = measured.find(bool(self.call.example), shrinking)
+        if finding is Finding.ROUNDING and 0 < abs(allowed) < excess and self._may_be_a_relative_error():
+            return Finding.DOUBT
+        return finding
 
     def lost_by_decimals(self) -> float:
         """The excess of a function that computes in `Decimal`, if more digits end it; otherwise 0."""
@@ -98,6 +100,17 @@ class Probe:
         unseen = formula.names(bound) - keywords(case.claim.function).keys() - self.call.example.keys()
         numbers = [*bound.atoms(sp.Number), *map(case.values.get, unseen)]
         return any(0 < abs(formula.as_float(number)) <= TINY for number in filter(formula.is_number, numbers))
+
+    def _may_be_a_relative_error(self) -> bool:
+        """Whether the bound is a small share of something that the function returns."""
+        case, returned = self.call.case, returns.of_one(self.answer).keys()
+        for term in sp.Add.make_args(formula.expand(case.claim.bound, case.claim.where)):
+            factors = sp.Mul.make_args(term)
+            fixed = [f for f in factors if not formula.names(f) & (returned | self.call.example.keys())]
+            shares = (formula.as_float(formula.number(f, case.values) or 0) for f in fixed)
+            if formula.names(term) & returned and any(map(states_the_error, shares)):
+                return True
+        return False
 
     def _holds_in_binary(self) -> bool:
         """Formulas read a float as a decimal. Whether the claim holds of the doubles themselves."""
