@@ -258,3 +258,28 @@ def test_a_weight_that_is_written_as_a_complement_is_read_as_one(chance):
     assert is_met(sp.Eq(mean, a), rv.Finite([0, 1], [1 - chance, chance]), a=chance)
     assert is_met(sp.Eq(variance, a), rv.Finite([-1, 0, 1], [chance / 2, 1 - chance, chance / 2]), a=chance)
     assert is_met(sp.Eq(3 * mean, 2), rv.Finite([0, 1], [1 / 3, 2 / 3]))
+
+
+@pytest.mark.parametrize("chance", [1 - 10.0**-power for power in range(5, 15)])
+def test_a_law_with_a_weight_near_one_has_the_variance_that_it_states(chance):
+    claim = rv.expectation(equals=sp.Symbol("variance"), **at(rv.Finite([0, 1], [1 - chance, chance]), n=3))
+    assert check(claim(lambda x: x.var(ddof=1))).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("relation", "right"),
+    [
+        (lambda: sp.diff(sp.log(1 + exp(0.1 * a)), a, 2) <= 0.0025, "proved"),
+        (lambda: sp.diff(sp.log(1 + exp(0.1 * a)), a, 2) <= 0.0024, "refuted"),
+        (lambda: sp.expand((1 - 0.1 * a) ** 2) <= 1 - 0.2 * a + 0.01 * a**2, "proved"),
+        (lambda: sp.diff(0.1 * a**3, a) > 0.3 * a**2, "refuted"),
+        (lambda: sp.diff(a**0.7, a) >= 0.7 * a**-0.3, "proved"),
+        (lambda: sp.Eq(sp.diff(0.5 * a**2, a), a), "proved"),
+        (lambda: sp.Eq(sp.diff(0.1 * a**3, a), 0.3 * a**2), "inconclusive"),
+        (lambda: sp.integrate(0.3 * a**2, a) >= 0.1 * a**3, "proved"),
+        (lambda: sp.Matrix([[0.1 * a, 0.2], [0.1, 3]]).det() <= 0.3 * a - 0.02, "proved"),
+    ],
+)
+def test_sympy_rounds_no_decimal_inside_a_symbolic_claim(relation, right):
+    assert check(rv.symbolic(assumptions=[a > 0])(relation)).verdict == right
+    assert (0.1 * a).has(sp.Float) and exp(0.1).is_Float

@@ -25,7 +25,7 @@ from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
-from rvtheory._prover.as_written import as_written
+from rvtheory._prover.as_written import as_written, with_decimals
 from rvtheory._prover.indices import broken_elsewhere
 from rvtheory._prover.prove import Proof, decide
 from rvtheory._sampling.trials import evaluating
@@ -106,11 +106,28 @@ def _check(recipe: Recipe) -> list[Result]:
         raise UsageError(
             f"{case.title}: a proof cannot use a function as an assumption; give sympy relations"
         )
-    return [replace(_result(case, *forms), instance=label) for label, forms in relations(case).items()]
+    return [
+        replace(_unrounded(case, label, *forms), instance=label) for label, forms in relations(case).items()
+    ]
+
+
+def _unrounded(case: Case, label: str, evaluated: Any, written: Any) -> Result:
+    """If the written form is lost, sympy may have rounded the floats in the other, so it is built again."""
+    exact = None
+    if written is evaluated and evaluated.has(sp.Float):
+        build = functools.partial(case.claim.function, **case.arguments(case.claim.function))
+        exact = _labelled(case, with_decimals(build)).get(label)
+    if not isinstance(exact, Boolean):
+        return _result(case, evaluated, written)
+    if isinstance(exact, BooleanAtom):  # sympy's word decides nothing, but the rounded form must not defy it
+        result = _result(case, evaluated, written)
+        if result.verdict == (Verdict.PROVED if exact else Verdict.REFUTED):
+            return result
+    return _result(case, exact, exact)
 
 
 def _result(case: Case, evaluated: Any, written: Any) -> Result:
-    reason = DECIDED_BY_SYMPY
+    reason, on_floats = DECIDED_BY_SYMPY, _on_floats(case, written)
     for relation in (form for form in (written, evaluated) if not isinstance(form, BooleanAtom)):
         try:
             goals, assumptions, defined = _statement(case, relation, written)
@@ -126,10 +143,8 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
                 proof = Proof("unknown", APPROXIMATE.format(name))
             elif taken := _already_given(case, proof.counterexample or {}):
                 proof = Proof("unknown", NOT_FREE.format(min(taken)))
-            notes = {"refuted": _on_floats(case, written), "proved": _on_counts(written)}.get(
-                proof.status, []
-            )
-            return noted(_reported(case, proof, defined), notes)
+            notes = {"refuted": on_floats, "proved": [*on_floats, *_on_counts(written)]}
+            return noted(_reported(case, proof, defined), notes.get(proof.status, []))
     return _reported(case, Proof("unknown", reason), {})
 
 
@@ -159,6 +174,7 @@ def _on_floats(case: Case, relation: Any) -> list[str]:
     """A note on floats that were worked out, such as 1/3. Their last digit may be all that is false."""
     parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
     floats = {float(number) for part in parts for number in part.atoms(sp.Float)}
+    floats |= {float(r) for r in relation.atoms(sp.Rational) if r.q > 10**12 and 10**20 % r.q == 0}
     given = (case.values.get(name) for part in parts for name in formula.names(part))
     floats |= {float(value) for value in given if isinstance(value, float)}
     return [f"{x!r} is read as that decimal; {_exactly(x)}" for x in sorted(floats) if len(repr(x)) > 15]

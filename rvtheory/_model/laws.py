@@ -53,10 +53,10 @@ class Finite:
                 f"weights must be at least 0 and sum to 1, got {mass} with sum {mass.sum():.12g}"
             )
         self.atoms: NDArray[np.float64] = points[mass > 0]
-        self.weights: NDArray[np.float64] = mass[mass > 0] / mass.sum()
         self._given = _as_meant(mass[mass > 0])  # proportional to the weights, and not rounded by a division
+        self.weights: NDArray[np.float64] = self._given / self._given.sum()
         self._ends = float(self.atoms.min()), float(self.atoms.max())
-        self._of_integers = np.asarray(atoms).dtype.kind in "iu"
+        self._of_integers = np.asarray(atoms).dtype.kind in "iub"
         self._computed = False  # scipy has worked the weights out
 
     @cached_property
@@ -131,7 +131,7 @@ def as_law(source: Any) -> Law:
     data = Finite(source).atoms
     atoms, counts = np.unique(data, axis=0, return_counts=True)
     law = Finite(atoms, counts / len(data))
-    law._given, law._of_integers = counts, np.asarray(source).dtype.kind in "iu"
+    law._given, law._of_integers = counts, np.asarray(source).dtype.kind in "iub"
     return law
 
 

@@ -120,12 +120,13 @@ class Subject:
         """Call it. If it objects to the form in which we put the call, and not to the data, put it anew."""
         try:
             return self.function(*args, **passed)
-        except (TypeError, IndexError) as error:
-            unnamed = passed.keys() - self._keywords if "keyword" in str(error) else set()
+        except (TypeError, IndexError, ValueError) as error:
+            by_name = isinstance(error, TypeError) and "keyword" in str(error)
+            unnamed = passed.keys() - self._keywords if by_name else set()
             if unwanted := {key for key in unnamed if f"'{key}'" in str(error)} or unnamed:
                 return self._forgiving(*args, **{key: passed[key] for key in passed.keys() - unwanted})
             if self._from_integers and re.search("integer|float|input types", str(error)):
-                with suppress(TypeError, IndexError):
+                with suppress(TypeError, IndexError, ValueError):
                     return self.function(
                         *map(_as_whole, args), **{k: _as_whole(v) for k, v in passed.items()}
                     )
@@ -219,6 +220,10 @@ class Subject:
 
 
 def _as_whole(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_as_whole, value))
+    if type(value) is float:
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
     if isinstance(value, np.floating | np.ndarray) and value.dtype.kind == "f":
         return value.astype(int) if ((np.abs(value) < 2**53) & (value == np.round(value))).all() else value
     return value

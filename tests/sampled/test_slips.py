@@ -159,3 +159,18 @@ def redrawn_until_small(trials, rng):
 )
 def test_a_batch_that_draws_for_each_trial_keeps_its_verdict(function):
     assert check(function, stats.norm(), 4, 9, batched=True).verdict == "supported"
+
+
+def only_integers(counts):
+    if np.asarray(counts).dtype.kind != "i":
+        raise ValueError("the counts must be integers")
+    return sum(counts)
+
+
+@pytest.mark.parametrize("subject", [only_integers, lambda counts: sum([0, 1][count] for count in counts)])
+@pytest.mark.parametrize("form", [np.array, np.ndarray.tolist, tuple])
+@pytest.mark.parametrize("law", [[0, 1], [False, True]])
+@pytest.mark.parametrize(("delta", "verdict"), [(0.1, "refuted"), (0.2, "supported")])
+def test_a_subject_that_wants_integers_gets_them_in_any_form(subject, form, law, delta, verdict):
+    result = check(lambda x, f: f(form(x)), law, 3, 2, delta, subjects={"f": subject})
+    assert result.verdict == verdict and result.values["estimate"] == pytest.approx(1 / 8)
