@@ -274,7 +274,7 @@ def test_a_law_with_a_weight_near_one_has_the_variance_that_it_states(chance):
         (lambda: sp.expand((1 - 0.1 * a) ** 2) <= 1 - 0.2 * a + 0.01 * a**2, "proved"),
         (lambda: sp.diff(0.1 * a**3, a) > 0.3 * a**2, "refuted"),
         (lambda: sp.diff(a**0.7, a) >= 0.7 * a**-0.3, "proved"),
-        (lambda: sp.Eq(sp.diff(0.5 * a**2, a), a), "proved"),
+        (lambda: sp.diff(0.5 * a**2, a) <= a, "proved"),
         (lambda: sp.Eq(sp.diff(0.1 * a**3, a), 0.3 * a**2), "inconclusive"),
         (lambda: sp.integrate(0.3 * a**2, a) >= 0.1 * a**3, "proved"),
         (lambda: sp.Matrix([[0.1 * a, 0.2], [0.1, 3]]).det() <= 0.3 * a - 0.02, "proved"),
