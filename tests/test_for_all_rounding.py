@@ -399,3 +399,17 @@ def test_noise_that_misses_a_relative_tolerance_earns_no_support(share, naive, a
         return rv.run(check, store=None)[0].verdict
 
     assert outcome(naive) != "supported" and outcome(lambda a: accurate(a) * (1 + 1e-9)) == "supported"
+
+
+@pytest.mark.parametrize(
+    ("function", "given"),
+    [
+        (lambda a, b: abs(a) * abs(b) - math.sqrt(a * a * b * b), {"a": 7e-142, "b": -7e-142}),
+        (lambda u: abs(u).min() - np.cbrt(abs(u.prod())), {"u": np.array([1e-120, -2e-120, 3e-120])}),
+        (lambda u: abs(u).min() - abs(u.prod()) ** (1 / 20), {"u": np.array([-1e-17, 2e-17] * 10)}),
+        (lambda u: abs(u).min() - np.cbrt(abs(u.prod())), {"u": vectors(3, -1, 1)}),
+    ],
+)
+def test_a_product_that_underflows_refutes_nothing(function, given):
+    assert verdict(function, 0, given) != "refuted"
+    assert verdict(lambda a: a * a * a * a + 1e-3, 0, {"a": 1e-100}) == "refuted"

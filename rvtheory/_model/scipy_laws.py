@@ -56,6 +56,8 @@ def atoms_of(source: Any) -> tuple[Any, Any] | None:
     if not (hasattr(source, "support") and hasattr(source, "pmf")):
         return None
     _support(source)
+    if not _is_discrete(source):
+        return None
     plain, shift = _unshifted(source)
     low, high = _support(plain)
     atoms = getattr(getattr(plain, "dist", plain), "xk", None)
@@ -97,7 +99,10 @@ def described(source: Any) -> dict[str, Any]:
 
 def _is_discrete(source: Any) -> bool:
     """The newer distributions have both a density and a mass function, of which one is trivial."""
-    return not hasattr(source, "logpdf") or (hasattr(source, "pmf") and source.pmf(source.median()) > 0)
+    if not (hasattr(source, "logpdf") and hasattr(source, "pmf")):
+        return hasattr(source, "pmf")
+    middle = source.median()  # the density comes first, as scipy has no pmf to give for a truncated one
+    return bool(source.pdf(middle) == math.inf and source.pmf(middle) > 0)
 
 
 def _of_points(source: Any) -> dict[str, Any]:

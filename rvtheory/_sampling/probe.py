@@ -11,6 +11,7 @@ from functools import partial, wraps
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from rvtheory._base import formula
@@ -21,13 +22,15 @@ from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling.call import Call, Outside
 from rvtheory._sampling.copies import Data, of_drawn
 from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
-from rvtheory._sampling.last_digits import PATTERNS, Pattern, jittered, rounded_again
+from rvtheory._sampling.last_digits import PATTERNS, Pattern, jittered, rounded_again, with_floats
 from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.rounding import ORDINARY, states_the_error
 from rvtheory._sampling.stability import is_unstable
 
 # A bound that holds a number no larger than this states the error that is allowed.
 TINY = 1e-6
+# The 30th root of a product that has underflowed is off by less than this.
+LEFT_BY_UNDERFLOW = 1e-10
 # So many of the subjects' calls are tried for stability, and each try takes so many calls.
 MOST_JUDGED, CALLS_TO_JUDGE = 4, 14
 
@@ -58,7 +61,9 @@ class Probe:
         finding = measured.find(bool(self.call.example), shrinking)
         if finding is Finding.ROUNDING and 0 < abs(allowed) < excess and self._may_be_a_relative_error():
             return Finding.DOUBT
-        return finding
+        # A subject that underflows, and so misses a bound other than 0, is at fault.
+        excused = finding is Finding.REAL and not (allowed and self.call.case.subjects)
+        return Finding.DOUBT if excused and excess <= LEFT_BY_UNDERFLOW and self._underflows() else finding
 
     def lost_by_decimals(self) -> float:
         """The excess of a function that computes in `Decimal`, if more digits end it; otherwise 0."""
@@ -100,6 +105,13 @@ class Probe:
         unseen = formula.names(bound) - keywords(case.claim.function).keys() - self.call.example.keys()
         numbers = [*bound.atoms(sp.Number), *map(case.values.get, unseen)]
         return any(0 < abs(formula.as_float(number)) <= TINY for number in filter(formula.is_number, numbers))
+
+    def _underflows(self) -> bool:
+        """Whether a product of the inputs is too small for a double. Only NumPy's floats report that."""
+        seen: list[str] = []
+        with np.errstate(all="ignore", under="call", call=lambda kind, _: seen.append(kind)):
+            self._again(partial(with_floats, lambda x: np.float64(x) if type(x) is float else x), None)
+        return bool(seen)
 
     def _may_be_a_relative_error(self) -> bool:
         """Whether the bound is a small share of something that the function returns."""

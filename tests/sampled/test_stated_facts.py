@@ -1,5 +1,8 @@
 """What a claim states of its trials is tried before a verdict rests on it."""
 
+import math
+
+import pytest
 import sympy as sp
 from scipy import stats
 
@@ -37,3 +40,13 @@ def test_only_the_digits_that_the_function_returns_suggest_a_fixed_seed():
 def test_a_ceiling_leaves_the_other_side_of_a_two_sided_claim_open():
     keywords = {"bound": 1, "two_sided": True, "ceiling": 0, "instances": [rv.Instance("i", [-3, -2], n=1)]}
     assert rv.run(rv.expectation(**keywords)(lambda x: x[0]), store=None)[0].verdict == "refuted"
+
+
+@pytest.mark.skipif(not hasattr(stats, "truncate"), reason="needs scipy's newer distributions")
+@pytest.mark.parametrize("high", [4, math.inf])
+def test_a_truncated_law_of_the_newer_style_is_read(high):
+    """Given that it is above 1, a normal is above 2 with probability 0.143."""
+    law = stats.truncate(stats.Normal(), lb=1, ub=high)
+    instances = [rv.Instance(str(delta), law, n=1, delta=delta) for delta in (0.1, 0.2)]
+    results = rv.run(rv.high_probability(bound=2, instances=instances)(lambda x: x[0]), store=None)
+    assert [result.verdict for result in results] == ["refuted", "supported"]
