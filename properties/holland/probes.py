@@ -64,11 +64,16 @@ def spoilt_choice(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> str 
 
     One bad row is put in each place, twice. The places at which it reaches the output show the code's rule.
     """
-    places = np.arange(2 * n)[:, None] % n
-    w = with_bad_rows(algorithm, places, n=n, delta=delta, sigma=1e-4, feature=0.25, rng=rng)
-    spoilt = w.reshape(2, n) >= 0.3  # there the loss on a good row is 28σ, and 2b is under 4σ
-    if not spoilt.any():
+
+    def passes(count: int) -> Any:
+        places = np.arange(count * n)[:, None] % n
+        w = with_bad_rows(algorithm, places, n=n, delta=delta, sigma=1e-4, feature=0.25, rng=rng)
+        return w.reshape(count, n) >= 0.3  # there the loss on a good row is 28σ, and 2b is under 4σ
+
+    if not (spoilt := passes(2)).any():
         return None
+    if (spoilt[0] != spoilt[1]).any():  # the code shuffles, so its rule shows only in a share
+        spoilt = np.vstack([spoilt, passes(6)])
     rows = np.flatnonzero(spoilt[0]) + 1
     # Half of the rows are trained on, and all but a block's last few spoil its average. A blind choice
     # among two or more candidates meets at most half of those.
@@ -81,7 +86,7 @@ def spoilt_choice(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> str 
             f"{rows[0]} to {rows[-1]} of {n}"
         )
     return (
-        f"it does not go by the scores: in {spoilt.sum()} of {2 * n} runs with one bad row, it returned "
+        f"it does not go by the scores: in {spoilt.sum()} of {spoilt.size} runs with one bad row, it returned "
         "the candidate that this row had spoilt"
     )
 
