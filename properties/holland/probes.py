@@ -86,8 +86,8 @@ def spoilt_choice(algorithm: rv.Subject, n: int, delta: float, rng: Any) -> str 
             f"{rows[0]} to {rows[-1]} of {n}"
         )
     return (
-        f"it does not go by the scores: in {spoilt.sum()} of {spoilt.size} runs with one bad row, it returned "
-        "the candidate that this row had spoilt"
+        f"it does not go by the scores: in {spoilt.sum()} of {spoilt.size} runs with one bad row, it "
+        "returned the candidate that this row had spoilt"
     )
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names
 from rvtheory._model.case import Case
-from rvtheory._sampling.global_generators import borrowed_globals
+from rvtheory._sampling.global_generators import borrowed_globals, global_state, seed_globals
 from rvtheory._sampling.global_use import Use, use_of_globals
 from rvtheory._sampling.measure import Floats
-from rvtheory._sampling.pieces import tapped
+from rvtheory._sampling.pieces import place_in, tapped
 from rvtheory._sampling.prepare import is_our_function
 from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
 from rvtheory._workers.bench import Bench
@@ -49,8 +49,8 @@ def why_dependent(
         sign = (
             "their outcomes depend on their place in the run; keep no state between calls or across a batch"
         )
-    elif trial.batched and names.RNG in trial.asks and _asked(case, bench, trial):
-        sign = "a whole batch shares one draw from rng; draw one for each trial, with size=trials"
+    elif trial.batched and _asked(case, bench, trial):
+        sign = "a whole batch shares one draw; take one from rng for each trial, with size=trials"
     elif case.subjects and use_of_globals(case, bench, trial) is Use.FROZEN:
         sign = f"{Use.FROZEN.value}; give that subject a generator of its own"
     else:
@@ -126,27 +126,33 @@ def _asked(case: Case, bench: Bench, trial: Trial) -> bool:
     if is_our_function(trial.function):
         return False
     with suppress(Failed, UsageError):
-        probes = (_shares_a_draw, _has_draws_to_spare)
+        probes = [_shares_a_draw, _has_draws_to_spare] if names.RNG in trial.asks else [_shares_a_draw]
         return any(bench.call(probe, replace(trial, batch=32), case.title) for probe in probes)
     return False
 
 
 def _shares_a_draw(trial: Trial) -> bool:
-    """A task: whether copies of one sample all get one answer in a batch, and another in the next batch."""
+    """A task: whether copies of one sample all get one answer in a batch, and another in the next batch.
+
+    Code that is not seen to draw may have a generator of its own, so it gets two batches.
+    """
     size, key = next(chunks(32, trial.cost)), stream_key(trial.key[0], trial.key[1], "copies")
     answers: list[Any] = []
     with borrowed_globals():
         x = trial.draw(generator(key, 0), 1)
         for index in range(1, 1 + PROBES * (size == 32)):
-            rng = generator(key, index)
-            copies = None if x is None else np.repeat(x, size, axis=0)
-            outputs = trial.on_copies().call(copies, range(size), rng, global_seed=(*key, index))
+            seed_globals(*key, index)
+            rng, copies = generator(key, index), None if x is None else np.repeat(x, size, axis=0)
+            before = global_state(), place_in(rng)
+            outputs = trial.on_copies().call(copies, range(size), rng)
             table = np.column_stack([column.reshape(size, -1) for column in outputs.values()])
-            if not np.allclose(table, table[0], 1e-9, 0) or rng.random() == generator(key, index).random():
+            if not np.allclose(table, table[0], 1e-9, 0):
                 return False
             answers.append(table[0])
             if not np.allclose(answers[0], answers[-1], 1e-9, 0):
                 return True
+            if index > 1 and before == (global_state(), place_in(rng)):
+                break
     return False
 
 

@@ -55,15 +55,17 @@ class Piece:
 
 
 class Tapped(np.random.Generator):
-    """A generator whose draws pass through `tap(name of the method, what it drew)`."""
+    """A generator whose draws, and its children's, pass through `tap(name of the method, what it drew)`."""
 
     tap: Callable[[str, Any], Any]
 
     def __getattribute__(self, name: str) -> Any:
         found = super().__getattribute__(name)
-        if name.startswith("_") or name in ("tap", "spawn") or not callable(found):
+        if name.startswith("_") or name == "tap" or not callable(found):
             return found
         plain = getattr(np.random.Generator(self.bit_generator), name)
+        if name == "spawn":
+            return lambda n_children: [tapped(child, self.tap) for child in plain(n_children)]
         return lambda *args, **keywords: self.tap(name, plain(*args, **keywords))
 
 
@@ -102,7 +104,7 @@ def run(
     with borrowed_globals():
         x, rng = samples(trial, chunk)
         careful |= _move(rng, chunk.position)
-        before, size_of_x = (global_state(), _position(rng)), largest(None if x is None else x[:4])
+        before, size_of_x = (global_state(), place_in(rng)), largest(None if x is None else x[:4])
         with evaluating(trial.title):
             log_ratio = trial.log_ratio and trial.log_ratio(x)
         try:
@@ -114,7 +116,7 @@ def run(
         touched = global_state() != before[0] and not careful
         done = chunk.done + len(next(iter(outputs.values()))) if outputs else chunk.done
         midway = careful and trial.batched and done % trial.batch and done < chunk.size
-        position = (_globals(), *_position(rng)) if midway else _position(rng)
+        position = (_globals(), *place_in(rng)) if midway else place_in(rng)
     if cut is not chunk.cut:
         journal.current().forget(label)
     changed = own.changed()
@@ -126,7 +128,7 @@ def run(
         return Piece(chunk.index, chunk.done, chunk.position, error=error)
     if log_ratio is not None:
         outputs = outputs | {RATIO: np.exp(np.minimum(log_ratio[chunk.done : done], 700))}
-    return Piece(chunk.index, done, position, outputs, _position(rng) != before[1], size_of_x, cut=chunk.cut)
+    return Piece(chunk.index, done, position, outputs, place_in(rng) != before[1], size_of_x, cut=chunk.cut)
 
 
 def samples(trial: Trial, chunk: Chunk) -> tuple[Any, np.random.Generator]:
@@ -189,7 +191,7 @@ def extended(part: Part | None, piece: Piece) -> Part:
     }
 
 
-def _position(rng: Any) -> tuple[int, ...]:
+def place_in(rng: Any) -> tuple[int, ...]:
     state, spawned = rng.bit_generator.state, rng.bit_generator.seed_seq.n_children_spawned
     return (*state["state"]["state"].tolist(), state["has_uint32"], state["uinteger"], spawned)
 

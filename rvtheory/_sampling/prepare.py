@@ -77,24 +77,24 @@ def _width(law: Any) -> int:
 def _may_share_a_draw(law: Any, n: int) -> bool:
     """Whether a sampler takes some random numbers once for all its samples, as `rng.normal()` is taken.
 
-    What it takes from a global generator cannot be watched.
+    What it takes from any other generator cannot be watched, so that may be shared.
     """
     if type(law) is not Sampler or is_our_function(law.draw):
         return False
 
-    def sizes(rows: int) -> list[int]:
-        seen: list[int] = []
+    def draw(rows: int) -> tuple[Any, list[int]]:
+        sizes: list[int] = []
 
         def tap(_: str, drawn: Any) -> Any:
-            seen.append(np.size(drawn))
+            sizes.append(np.size(drawn))
             return drawn
 
-        law.draw(tapped(np.random.default_rng(0), tap), (rows, n if n <= 10_000 else 16))
-        return seen
+        return law.draw(tapped(np.random.default_rng(0), tap), (rows, n if n <= 10_000 else 16)), sizes
 
     with borrowed_globals(), suppress(Exception):  # a sampler that fails is reported when it is used
-        before = global_state()
-        return any(map(operator.eq, sizes(2), sizes(7))) or global_state() != before
+        before, (first, few), (second, _), (_, many) = global_state(), draw(2), draw(2), draw(7)
+        unwatched = global_state() != before or not np.array_equal(first, second)
+        return unwatched or any(map(operator.eq, few, many))
     return False
 
 

@@ -30,6 +30,8 @@ def check(function, law, size, bound, delta=0.05, **keywords):
             stats.uniform.rvs(size=shape, random_state=rng) < stats.uniform.rvs(random_state=rng)
         ),
         lambda rng, shape: rng.random(shape) < random.random(),
+        lambda rng, shape: rng.random(shape) < rng.spawn(1)[0].random(),
+        lambda rng, shape: rng.random(shape) < NOISE.random(),
     ],
 )
 @pytest.mark.parametrize(("delta", "verdict"), [(0.07, "refuted"), (0.25, "supported")])
@@ -137,9 +139,12 @@ def test_copies_of_rng_agree_within_a_trial_and_not_across_trials(twin, law, del
         lambda trials, rng: rng.normal(size=trials) + 9 * (rng.random() < 0.05),
         lambda trials, rng: rng.normal(size=trials) - rng.normal(size=16).max(),
         lambda x, rng: (x + rng.normal(size=x.shape))[:, rng.integers(4)],
+        lambda trials, rng: rng.normal(size=trials) + 9 * (rng.spawn(1)[0].random() < 0.05),
+        lambda x: x[:, random.randrange(4)],
+        lambda x: x[:, 0] * (1 + NOISE.random() / 100),
     ],
 )
-def test_a_batch_that_shares_only_some_draws_earns_no_verdict(function):
+def test_a_batch_that_shares_a_draw_earns_no_verdict(function):
     assert "shares one draw" in check(function, stats.norm(), 4, 5, batched=True).detail
 
 
