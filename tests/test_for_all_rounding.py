@@ -413,3 +413,11 @@ def test_noise_that_misses_a_relative_tolerance_earns_no_support(share, naive, a
 def test_a_product_that_underflows_refutes_nothing(function, given):
     assert verdict(function, 0, given) != "refuted"
     assert verdict(lambda a: a * a * a * a + 1e-3, 0, {"a": 1e-100}) == "refuted"
+
+
+@pytest.mark.parametrize("small", [2.0**-power for power in (10, 14, 20, 30, 40)])
+def test_what_an_svd_leaves_of_an_ill_conditioned_matrix_refutes_nothing(small):
+    """A·A⁺ is a projection, so its norm is 1, and that of its double is 2."""
+    given = {"a": np.array([[1, 1, 0], [1, 1, 0], [1, 1, small]])}
+    assert verdict(lambda a: np.linalg.norm(a @ np.linalg.pinv(a), 2), 1, given) != "refuted"
+    assert verdict(lambda a: np.linalg.norm(2 * a @ np.linalg.pinv(a), 2), 1, given) == "refuted"

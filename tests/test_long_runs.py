@@ -32,8 +32,8 @@ LINE = "claims.py --trials 60000 --json -"
 @pytest.fixture
 def unbroken(project):
     project.write("claims.py", CLAIMS.format(folder=os.getcwd()))
-    findings = project.check(LINE).findings
-    Path("chunks").unlink()
+    findings = project.check(f"{LINE} --jobs 1").findings
+    Path("chunks").rename("unbroken")
     return findings
 
 
@@ -67,7 +67,8 @@ def test_an_interrupted_run_resumes_to_the_unbroken_result(project, unbroken, st
     Path("claims.py").write_text(source)
 
     assert project.finish(project.start(f"{LINE} --resume --jobs 2")).findings == unbroken
-    assert len(Path("chunks").read_text().split()) < 40  # of 65
+    resumed, whole = (len(Path(log).read_text().split()) for log in ("chunks", "unbroken"))
+    assert resumed < whole - 25  # 30 calls came before the hold, and a few of those only timed it
     assert not list(Path().glob(".rvtheory/resume/*"))
 
 

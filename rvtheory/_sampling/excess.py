@@ -34,6 +34,8 @@ LIFTS = (2.0**-49, 2.0**-38, 2.0**-27)
 CLOSE, APART = 1e-5, (-(2.0**-5), -(2.0**-6))
 # What is visible, at this size, is forgiven only if it looks like what a subtraction leaves.
 VISIBLE = 0.1
+# Below this condition number, a matrix magnifies no error beyond what is ordinary.
+ILL_CONDITIONED = 100
 
 Point = tuple[float, float, tuple[Pattern, ...]]  # how far the inputs move and are lifted; the roundings
 
@@ -103,6 +105,21 @@ class Excess:
             if self.amount > self.of_powers:
                 break
         return Finding.DOUBT if explained else self._unexplained()
+
+    def is_ill_conditioned(self) -> bool:
+        """Whether a matrix among the inputs magnifies that far the last digits that an SVD leaves.
+
+        An iteration stops as short whichever way it rounds, so no noise shows.
+        """
+        for matrix in floats_in(self.inputs):
+            if np.ndim(matrix) == 2 and 0 < np.size(matrix) <= 10**6 and np.isfinite(matrix).all():
+                values = np.linalg.svd(np.asarray(matrix, float), compute_uv=False)
+                kept = values[values > SAFETY * EPSILON * values[0]]
+                condition = kept[0] / kept[-1] if len(kept) else 1
+                most = SAFETY**3 * EPSILON * condition * (abs(self.bound) or 1)
+                if condition > ILL_CONDITIONED and self.amount <= most:
+                    return True
+        return False
 
     def _explanations(self, first: Run, points: Iterable[Point]) -> Iterator[None]:
         """It yields at each input on which the direction of rounding moves the gap far enough."""

@@ -63,7 +63,10 @@ class Probe:
             return Finding.DOUBT
         # A subject that underflows, and so misses a bound other than 0, is at fault.
         excused = finding is Finding.REAL and not (allowed and self.call.case.subjects)
-        return Finding.DOUBT if excused and excess <= LEFT_BY_UNDERFLOW and self._underflows() else finding
+        if excused and excess <= LEFT_BY_UNDERFLOW and self._underflows():
+            return Finding.DOUBT
+        unclear = finding is Finding.REAL and not self.call.case.subjects and measured.is_ill_conditioned()
+        return Finding.DOUBT if unclear else finding
 
     def lost_by_decimals(self) -> float:
         """The excess of a function that computes in `Decimal`, if more digits end it; otherwise 0."""
