@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -77,7 +77,7 @@ class Symbolic(Kind):
 
 def relations(case: Case) -> dict[str, tuple[Any, Any]]:
     """What the claim asserts, by label: as sympy evaluated it, and as written where that can be had."""
-    build = functools.partial(case.claim.function, **case.arguments(case.claim.function))
+    build = _builder(case)
     with evaluating(case.title):
         evaluated = _labelled(case, build())
         written = _labelled(case, as_written(build))
@@ -90,6 +90,10 @@ def relations(case: Case) -> dict[str, tuple[Any, Any]]:
         label: (relation, written[label] if isinstance(written.get(label), Boolean) else relation)
         for label, relation in evaluated.items()
     }
+
+
+def _builder(case: Case) -> Callable[[], Any]:
+    return functools.partial(case.claim.function, **case.arguments(case.claim.function))
 
 
 def _labelled(case: Case, answer: Any) -> dict[str, Any]:
@@ -115,8 +119,7 @@ def _unrounded(case: Case, label: str, evaluated: Any, written: Any) -> Result:
     """If the written form is lost, sympy may have rounded the floats in the other, so it is built again."""
     exact = None
     if written is evaluated and evaluated.has(sp.Float):
-        build = functools.partial(case.claim.function, **case.arguments(case.claim.function))
-        exact = _labelled(case, with_decimals(build)).get(label)
+        exact = _labelled(case, with_decimals(_builder(case))).get(label)
     if not isinstance(exact, Boolean):
         return _result(case, evaluated, written)
     if isinstance(exact, BooleanAtom):  # sympy's word decides nothing, but the rounded form must not defy it

@@ -31,7 +31,8 @@ def _keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     except (TypeError, ValueError):
         return {}
     named = {name: p for name, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
-    return {name: p for name, p in named.items() if name not in _bound(function)}
+    bound = _bound(function)
+    return {name: p for name, p in named.items() if name not in bound}
 
 
 def _bound(function: Callable[..., Any]) -> set[str]:

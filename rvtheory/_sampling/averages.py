@@ -127,16 +127,16 @@ def _hold_to_range(bench: Bench, spread: Spread, batch: Batch) -> None:
         raise Failed(message, shown, trials=row + 1)
 
 
-def _why_unusable(case: Case, quantity: Floats) -> str | None:
+def _why_unusable(quantity: Floats, bound: float) -> str | None:
     if np.isnan(quantity).any():
         return DECLINED
-    return BEYOND_DOUBLES if out_of_range(np.abs(quantity), abs(allowed_values(case)[1])).any() else None
+    return BEYOND_DOUBLES if out_of_range(np.abs(quantity), abs(bound)).any() else None
 
 
 def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: Enumerated) -> Average:
     """An infinite value may be an overflow, so all that is known of it is that it is beyond every double."""
     size, margin, most = len(found.log_mass), case.claim.margin or 0.0, sys.float_info.max / 2
-    if unusable := _why_unusable(case, found.quantity):
+    if unusable := _why_unusable(found.quantity, allowed_values(case)[1]):
         return Average(allowed_values(case), margin, exact=True, trials=size, doubt=unusable)
     quantity = np.clip(found.quantity, -most, most)
     with np.errstate(divide="ignore"):
@@ -208,7 +208,7 @@ def _sampled(
         if np.isinf(batch.quantity).any():
             row = int(np.argmax(np.isinf(batch.quantity)))
             return {"doubt": f"the quantity was {batch.quantity[row]:g} on a trial, which may be an overflow"}
-        if unusable := _why_unusable(case, batch.quantity):
+        if unusable := _why_unusable(batch.quantity, start.allowed[1]):
             return {"doubt": unusable}
         return spread.add(tally, batch.quantity) | {"size_of_x": max(tally["size_of_x"], batch.size_of_x)}
 

@@ -17,7 +17,7 @@ from rvtheory._sampling.global_use import Use, use_of_globals
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.pieces import place_in, tapped
 from rvtheory._sampling.prepare import is_our_function
-from rvtheory._sampling.trials import Trial, chunks, generator, stream_key
+from rvtheory._sampling.trials import Trial, as_table, chunks, generator, stream_key
 from rvtheory._workers.bench import Bench
 
 # Independent trials set off each of the three tests with at most this chance. That withholds a verdict.
@@ -144,8 +144,7 @@ def _shares_a_draw(trial: Trial) -> bool:
             seed_globals(*key, index)
             rng, copies = generator(key, index), None if x is None else np.repeat(x, size, axis=0)
             before = global_state(), place_in(rng)
-            outputs = trial.on_copies().call(copies, range(size), rng)
-            table = np.column_stack([column.reshape(size, -1) for column in outputs.values()])
+            table = as_table(trial.on_copies().call(copies, range(size), rng))
             if not np.allclose(table, table[0], 1e-9, 0):
                 return False
             answers.append(table[0])
@@ -158,6 +157,8 @@ def _shares_a_draw(trial: Trial) -> bool:
 
 def _has_draws_to_spare(trial: Trial) -> bool:
     """A task: whether a batch takes so many random numbers for each trial, and then some for all of them."""
+    if next(chunks(10, trial.cost)) < 10:
+        return False
     key, counts = stream_key(trial.key[0], trial.key[1], "copies"), list[int]()
 
     def tap(_: str, drawn: Any) -> Any:
@@ -167,11 +168,11 @@ def _has_draws_to_spare(trial: Trial) -> bool:
 
     with borrowed_globals():
         x = trial.draw(generator(key, 0), 1)
-        for size in range(2, min(next(chunks(10, trial.cost)), 10) + 1, 2):
+        for size in (2, 4, 6, 8, 10):
             counts.append(0)
             copies = None if x is None else np.repeat(x, size, axis=0)
             trial.on_copies().call(copies, range(size), tapped(generator(key, 1), tap), global_seed=key)
             steps = set(np.diff(counts).tolist())
             if len(steps) > 1 or not all(0 < step < counts[0] for step in steps):
                 return False
-    return len(counts) == 5
+    return True

@@ -61,12 +61,9 @@ class Probe:
         finding = measured.find(bool(self.call.example), shrinking)
         if finding is Finding.ROUNDING and 0 < abs(allowed) < excess and self._may_be_a_relative_error():
             return Finding.DOUBT
-        # A subject that underflows, and so misses a bound other than 0, is at fault.
-        excused = finding is Finding.REAL and not (allowed and self.call.case.subjects)
-        if excused and excess <= LEFT_BY_UNDERFLOW and self._underflows():
+        if finding is Finding.REAL and self._may_be_unseen_rounding(measured):
             return Finding.DOUBT
-        unclear = finding is Finding.REAL and not self.call.case.subjects and measured.is_ill_conditioned()
-        return Finding.DOUBT if unclear else finding
+        return finding
 
     def lost_by_decimals(self) -> float:
         """The excess of a function that computes in `Decimal`, if more digits end it; otherwise 0."""
@@ -108,6 +105,15 @@ class Probe:
         unseen = formula.names(bound) - keywords(case.claim.function).keys() - self.call.example.keys()
         numbers = [*bound.atoms(sp.Number), *map(case.values.get, unseen)]
         return any(0 < abs(formula.as_float(number)) <= TINY for number in filter(formula.is_number, numbers))
+
+    def _may_be_unseen_rounding(self, excess: Excess) -> bool:
+        """Whether an underflow or an SVD may have left it. The direction of rounding moves neither."""
+        has_subject = bool(self.call.case.subjects)
+        if has_subject and excess.bound:  # then the subject that loses so much is at fault
+            return False
+        if excess.amount <= LEFT_BY_UNDERFLOW and self._underflows():
+            return True
+        return not has_subject and excess.is_ill_conditioned()
 
     def _underflows(self) -> bool:
         """Whether a product of the inputs is too small for a double. Only NumPy's floats report that."""

@@ -13,7 +13,7 @@ from rvtheory._sampling.independence import why_dependent
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.pieces import largest
 from rvtheory._sampling.prepare import is_our_function
-from rvtheory._sampling.trials import CHUNK_NUMBERS, Trial, chunks, generator, stream_key
+from rvtheory._sampling.trials import CHUNK_NUMBERS, Trial, as_table, chunks, generator, stream_key
 from rvtheory._workers.bench import Bench
 
 POOLED = (
@@ -56,10 +56,9 @@ def _slip(trial: Trial) -> str | None:
 
 def _outputs(trial: Trial, x: Any) -> tuple[Floats, Any]:
     """A row of numbers for each sample, always from the same random numbers; and how many were used."""
-    rng, size = generator(trial.key, 0), len(x)
-    outputs = trial.on_copies().call(x.copy(), range(size), rng, global_seed=(*trial.key, 0))
-    table = np.column_stack([column.reshape(size, -1) for column in outputs.values()])
-    return table, (rng.random(), global_state())
+    rng = generator(trial.key, 0)
+    outputs = trial.on_copies().call(x.copy(), range(len(x)), rng, global_seed=(*trial.key, 0))
+    return as_table(outputs), (rng.random(), global_state())
 
 
 def _repeats(trial: Trial, *calls: tuple[Any, Floats]) -> bool:

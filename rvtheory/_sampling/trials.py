@@ -215,6 +215,11 @@ class Trial:
         return returns.of_batch(on(len(trials)), len(trials), lambda: on(1, rng=np.random.default_rng(0)))
 
 
+def as_table(outputs: Outputs) -> NDArray[np.float64]:
+    """All the numbers of each trial, as one row."""
+    return np.column_stack([column.reshape(len(column), -1) for column in outputs.values()])
+
+
 def joined(parts: list[Outputs]) -> Outputs:
     """The outputs of one run of trials after another."""
     if len(parts) == 1:
