@@ -66,14 +66,16 @@ class Translator:
     """Walks expressions and relations. Symbols of one name are one variable; each Dummy is its own.
 
     values: terms to put for names, such as an instance's values and the definitions in `where`.
+    scaled: factors for some floats, to try what turns on their last digits.
     flagged: afterwards, the facts that the flags of the symbols met so far state.
     indexed: afterwards, the names whose values were put inside a sum over one of their own variables.
     """
 
-    def __init__(self, values: Mapping[str, Term] = {}) -> None:
+    def __init__(self, values: Mapping[str, Term] = {}, scaled: Mapping[sp.Float, Fraction] = {}) -> None:
         self.values = dict(values)
         self.flagged: dict[Fact, None] = {}
         self.indexed: set[str] = set()
+        self.scaled = scaled
         self._dummies: dict[Any, str] = {}
         self._bound: dict[str, Term] = {}
         self._depth = self._nodes = 0
@@ -94,7 +96,7 @@ class Translator:
         if node.is_Float:  # one made from a double prints as that double does
             double = float(node)
             if math.isfinite(double) and sp.Float(double) == node:
-                return shortest_decimal(double)
+                return shortest_decimal(double) * self.scaled[node] if node in self.scaled else exact(double)
             digits, _, power = str(node).partition("e")
             return number(Fraction(digits)) * number(10) ** int(power or 0)
         if node in (sp.E, sp.pi):

@@ -26,6 +26,8 @@ from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._prover.as_written import as_written, with_decimals
+from rvtheory._prover.definitions import why_held_constant
+from rvtheory._prover.folded import FOLDED, folded_floats, turns_on
 from rvtheory._prover.indices import broken_elsewhere
 from rvtheory._prover.prove import Proof, decide
 from rvtheory._sampling.trials import evaluating
@@ -110,9 +112,19 @@ def _check(recipe: Recipe) -> list[Result]:
         raise UsageError(
             f"{case.title}: a proof cannot use a function as an assumption; give sympy relations"
         )
+    stated, where = relations(case), _definitions(case)
+    reason = why_held_constant(_builder(case), where) if where else None
     return [
-        replace(_unrounded(case, label, *forms), instance=label) for label, forms in relations(case).items()
+        replace(
+            _reported(case, Proof("unknown", reason), {}) if reason else _unrounded(case, label, *forms),
+            instance=label,
+        )
+        for label, forms in stated.items()
     ]
+
+
+def _definitions(case: Case) -> dict[sp.Symbol, sp.Expr]:
+    return {s: e for s, e in case.claim.where.items() if s.name not in case.recipe.instance.parameters}
 
 
 def _unrounded(case: Case, label: str, evaluated: Any, written: Any) -> Result:
@@ -144,6 +156,8 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
                 proof = Proof("unknown", ONE_INDEX.format(min(loose)))
             elif proof.status != "unknown" and (name := _hangs_on_a_constant(case, relation, written, proof)):
                 proof = Proof("unknown", APPROXIMATE.format(name))
+            elif proof.status != "unknown" and (number := _hangs_on_a_float(case, relation, written, proof)):
+                proof = Proof("unknown", FOLDED.format(float(number)))
             elif taken := _already_given(case, proof.counterexample or {}):
                 proof = Proof("unknown", NOT_FREE.format(min(taken)))
             notes = {"refuted": on_floats, "proved": [*on_floats, *_on_counts(written)]}
@@ -164,6 +178,18 @@ def _hangs_on_a_constant(case: Case, relation: Any, written: Any, proof: Proof) 
             ):
                 return name
     return None
+
+
+def _hangs_on_a_float(case: Case, relation: Any, written: Any, proof: Proof) -> sp.Float | None:
+    """A float that sympy may have rounded before the function ran, if the verdict turns on that."""
+    suspects = folded_floats(*case.claim.assumptions.values(), *_definitions(case).values())
+    if inside := folded_floats(relation):  # Python's floats become fractions here, and sympy's own remain
+        build = _builder(case)
+        forms = (with_decimals(lambda: as_written(build)), with_decimals(build))
+        again = [part for form in forms for part in _labelled(case, form).values()]
+        suspects |= inside & folded_floats(*(part for part in again if isinstance(part, sp.Basic)))
+    statement = functools.partial(_statement, case, relation, written)
+    return next((number for number in sorted(suspects) if turns_on(number, statement, proof)), None)
 
 
 def _on_counts(relation: Any) -> list[str]:
@@ -207,10 +233,11 @@ def _parts(walk: Translator, node: Any) -> Iterator[Term]:
             yield from _parts(walk, arg)
 
 
-def _statement(case: Case, relation: Any, written: Any) -> tuple[list[Fact], list[Fact], dict[str, Term]]:
+def _statement(
+    case: Case, relation: Any, written: Any, scaled: Mapping[sp.Float, Fraction] = {}
+) -> tuple[list[Fact], list[Fact], dict[str, Term]]:
     """The goals, the assumptions and the definitions, with all values put in by the checker's own terms."""
-    claim, walk = case.claim, Translator()
-    where = {s: e for s, e in claim.where.items() if s.name not in case.recipe.instance.parameters}
+    claim, walk, where = case.claim, Translator(scaled=scaled), _definitions(case)
     formulas = (relation, written, *claim.assumptions.values(), *where.values())
     vectors = (vector for part in formulas for vector in part.atoms(sp.MatrixSymbol))
     lengths = [length for vector in vectors for length in vector.shape]  # sympy does not count these as free

@@ -3,7 +3,7 @@
 import inspect
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, ItemsView, Mapping
 from types import FrameType
 from typing import Any
 
@@ -25,16 +25,34 @@ def _in_sympy(frame: FrameType | None) -> bool:
     return frame is not None and frame.f_globals.get("__name__", "").startswith("sympy.")
 
 
+def enters_sympy(frame: FrameType) -> bool:
+    return _in_sympy(frame) and not _in_sympy(frame.f_back)
+
+
+def only_builds(frame: FrameType) -> bool:
+    return frame.f_code.co_name in _HARMLESS or not frame.f_code.co_name[0].isalpha()
+
+
+def arguments_of(frame: FrameType) -> list[Any]:
+    call = inspect.getargvalues(frame)
+    named = call.args[: frame.f_code.co_argcount]
+    return [*(call.locals[name] for name in named), *call.locals.get(call.varargs or "", ())]
+
+
+def substituted(frame: FrameType) -> list[Any] | None:
+    """What the call replaces, if it is a substitution."""
+    if frame.f_code.co_name not in ("subs", "xreplace"):
+        return None
+    old = arguments_of(frame)[1]
+    if isinstance(old, list | tuple | set | ItemsView):
+        return [pair[0] for pair in old]
+    return list(old) if isinstance(old, Mapping) else [old]
+
+
 def _harmless(frame: FrameType) -> bool:
     """A substitution is harmless if it is for symbols: a larger pattern may not match an unevaluated tree."""
-    if frame.f_code.co_name not in ("subs", "xreplace"):
-        return frame.f_code.co_name in _HARMLESS or not frame.f_code.co_name[0].isalpha()
-    call = inspect.getargvalues(frame)
-    old = [*(call.locals[name] for name in call.args), *call.locals.get(call.varargs or "", ())][1]
-    pairs = (
-        old.items() if isinstance(old, Mapping) else old if isinstance(old, list | tuple) else [(old, None)]
-    )
-    return all(isinstance(pair[0], sp.Symbol | str) for pair in pairs)
+    old = substituted(frame)
+    return only_builds(frame) if old is None else all(isinstance(part, sp.Symbol | str) for part in old)
 
 
 def as_written(build: Callable[[], Any]) -> Any:
@@ -44,7 +62,7 @@ def as_written(build: Callable[[], Any]) -> Any:
     def watch(frame: FrameType, event: str, arg: Any) -> None:
         nonlocal calls
         calls += 1
-        if calls > MAX_CALLS or (_in_sympy(frame) and not _in_sympy(frame.f_back) and not _harmless(frame)):
+        if calls > MAX_CALLS or (enters_sympy(frame) and not _harmless(frame)):
             raise _Abandoned
 
     tracer = sys.gettrace()

@@ -1,0 +1,73 @@
+"""Calls on sympy that take a symbol of `where` for a constant, though it is defined by their variable."""
+
+import copy
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+import sympy as sp
+
+from rvtheory._base import formula
+from rvtheory._prover.as_written import arguments_of, enters_sympy, only_builds, substituted
+
+TAKEN_FOR_CONSTANT = (
+    "{0} is defined in terms of {1}, but sympy's {2} takes it for a constant; write its definition in its "
+    "place, or leave it out of where= if it is meant as one"
+)
+# These take a variable, and then the ends of its range or a point.
+WITH_ENDS = {"integrate", "summation", "product"}
+AT_A_POINT = {"limit", "series"}
+
+
+def why_held_constant(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Expr]) -> str | None:
+    """How `build` substitutes for, differentiates in or sums over a variable, and misses it in `where`."""
+    inputs = {symbol.name: formula.names(definition) for symbol, definition in where.items()}
+    for name, direct in inputs.items():  # definitions come in order
+        inputs[name] = direct.union(*(inputs.get(other, ()) for other in direct))
+    reasons: list[str] = []
+
+    def watch(frame: FrameType, event: str, arg: Any) -> None:
+        if enters_sympy(frame) and (frame.f_code.co_name == "__call__" or not only_builds(frame)):
+            held, variables = _roles(frame)
+            for name in sorted(held & inputs.keys() - variables):
+                if missed := inputs[name] & variables:
+                    reasons.append(TAKEN_FOR_CONSTANT.format(name, min(missed), frame.f_code.co_name))
+
+    tracer = sys.gettrace()
+    sys.settrace(watch)
+    try:
+        with suppress(Exception):  # the first call has reported it
+            build()
+    finally:
+        sys.settrace(tracer)
+    return reasons[0] if reasons else None
+
+
+def _roles(frame: FrameType) -> tuple[set[str], set[str]]:
+    """The names in the expression that a call works on, and those of the variables that it works in."""
+    name, (first, *rest) = frame.f_code.co_name, arguments_of(frame) or [None]
+    nodes = [n for part in _leaves(first) if isinstance(part, sp.Basic) for n in sp.preorder_traversal(part)]
+    if name in WITH_ENDS:
+        rest = [next(_leaves(argument), None) for argument in rest]
+    elif name in AT_A_POINT or name == "__call__":
+        rest = rest[: name in AT_A_POINT]
+    bound = [n.args[1] if isinstance(n, sp.Limit) else getattr(n, "variables", ()) for n in nodes]
+    evaluates = name in ("doit", "simplify", "__call__")
+    variables = substituted(frame) or [rest, bound * evaluates]
+    if isinstance(variables[0], zip):  # reading it would use it up
+        variables = [pair[0] for pair in copy.deepcopy(variables[0])]
+    return _names(nodes), _names(_leaves(variables))
+
+
+def _names(items: Iterable[Any]) -> set[str]:
+    return {str(item) for item in items if isinstance(item, sp.Symbol | str)}
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple | set | Mapping | sp.Tuple | sp.MatrixBase):
+        for item in value:
+            yield from _leaves(item)
+    else:
+        yield value

@@ -1,0 +1,104 @@
+"""What sympy does to a lemma before the prover sees it earns no verdict."""
+
+import pytest
+import sympy as sp
+from sympy import Eq
+
+import rvtheory as rv
+
+x, y, eta, rate = sp.symbols("x y eta rate")
+k, t = sp.symbols("k t", integer=True, positive=True)
+STEP = {eta: 1 / k, rate: 2 * eta}
+THIRDS = x / 0.3
+
+
+def check(build, **keywords):
+    return rv.run(rv.symbolic(name="c", **keywords)(build), store=None)[-1]
+
+
+def later(expression):
+    return expression.subs(k, k + 1)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: eta.subs(k, k + 1) >= eta,
+        lambda: later(rate * x**2) >= rate * x**2,
+        lambda: (eta + x).subs({"k": 2}) >= eta + x,
+        lambda: (eta + x).subs([(x, y), (k, 2)]) >= eta + y,
+        lambda: (eta + x).subs(zip([x, k], [y, 2], strict=True)) >= eta + y,
+        lambda: (eta + x).subs({k: 2}.items()) >= eta + x,
+        lambda: (eta * k).xreplace({k: 2 * k}) > eta * k,
+        lambda: (eta * k).replace(k, 2 * k) > eta * k,
+        lambda: sp.diff(eta * k, k) > 0,
+        lambda: (rate * k**2).diff(k, 2) > 0,
+        lambda: sp.Derivative(eta * k, k).doit() > 0,
+        lambda: sp.Matrix([eta * k]).jacobian([k, x])[0] > 0,
+        lambda: sp.summation(eta, (k, 1, 3)) >= 3 * eta,
+        lambda: sp.Sum(eta, (k, 1, 3)).doit() >= 3 * eta,
+        lambda: sp.integrate(eta, (k, 1, 2)) >= eta,
+        lambda: sp.limit(eta + 1 / k, k, sp.oo) > 0,
+        lambda: sp.Limit(eta + 1 / k, k, sp.oo).doit() > 0,
+        lambda: sp.Lambda(k, eta * k)(k + 1) > 1,
+    ],
+)
+def test_a_definition_that_sympy_holds_constant_proves_nothing(build):
+    """Each is false with 1/k for eta, and true if eta is a constant."""
+    result = check(build, where=STEP)
+    assert result.verdict == "inconclusive" and "in terms of k" in result.detail
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: (eta * x**2).subs(x, k) >= 1,
+        lambda: sp.diff(eta * x**2, x, 2) <= 2,
+        lambda: (x**2).subs(x, eta) <= 1,
+        lambda: (eta * k).subs({eta: 1 / k}).subs(k, k + 1) + eta > 1,
+        lambda: sp.summation(eta, (t, 1, k)) <= 1,
+        lambda: sp.integrate(eta * x, (x, 0, k)) <= k,
+        lambda: sp.Lambda(x, eta * x)(k) >= 1,
+        lambda: sp.expand((eta + k) ** 2) >= 4,
+        lambda: sp.Max(eta, k) >= 1,
+    ],
+)
+def test_a_definition_that_is_constant_in_the_variable_keeps_its_proof(build):
+    assert check(build, where=STEP).verdict == "proved"
+
+
+def test_a_symbol_that_the_instance_sets_is_a_constant():
+    result = check(lambda: sp.diff(eta * k, k) > 0, where=STEP, instances=[rv.Instance("i", eta=0.5)])
+    assert result.verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("build", "keywords"),
+    [
+        (lambda: x < 0.3 * y, {"assumptions": [x / 0.3 <= y, x > 0]}),  # false at x = 0.3·y
+        (lambda: x >= 0.3 * y, {"assumptions": [x / 0.3 >= y, x > 0]}),
+        (lambda: Eq(0.3 * y, x), {"where": {y: x / 0.3}}),
+        (lambda: 0.3 * y <= x, {"where": {y: x / 0.3}}),
+        (lambda: sp.Ne(0.3 * y, x), {"where": {y: x / 0.3}, "assumptions": [x > 0]}),
+        (lambda: y <= x + 0.3, {"assumptions": [y <= x + 0.1 + 0.2]}),
+        (lambda: Eq(y**2, 0.3 * k), {"where": {y: sp.sqrt(0.3 * k)}}),
+        (lambda: Eq(3 * THIRDS, 10 * x), {}),
+    ],
+)
+def test_a_float_that_sympy_has_rounded_decides_nothing(build, keywords):
+    result = check(build, **keywords)
+    assert result.verdict == "inconclusive" and "sympy.Rational" in result.detail
+
+
+@pytest.mark.parametrize(
+    ("verdict", "build"),
+    [
+        ("proved", lambda: x <= 0.31 * y),
+        ("refuted", lambda: x <= 0.29 * y),
+        ("refuted", lambda: Eq(x, 0.3 * y)),
+        ("proved", lambda: y >= THIRDS),
+    ],
+)
+def test_a_verdict_that_does_not_turn_on_a_rounded_float_stands(verdict, build):
+    assert check(build, assumptions=[x / 0.3 <= y, x > 0]).verdict == verdict
+    assert check(build, where={y: x / 0.3 + k}, assumptions=[x > 0]).verdict == verdict
