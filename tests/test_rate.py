@@ -74,11 +74,12 @@ def test_a_deterministic_method_has_a_rate():
     assert run(rv.rate(order=1 / n, over=SIZES)(lambda n: 3 / (n + 1))).verdict == "supported"
 
 
-def test_trials_that_share_a_draw_settle_nothing():
+def test_trials_that_would_share_a_draw_each_get_their_own():
     claim = rv.rate(order=1 / n, over=SIZES, batched=True)(
         lambda rng, trials, n: np.full(trials, rng.random() / n)
     )
-    assert run(claim).verdict == "inconclusive"
+    assert run(claim).verdict == "supported"
+    assert run(claim.restate(name="faster", order=1 / n**2)).verdict == "refuted"
 
 
 def test_an_assumption_must_hold_at_every_size():

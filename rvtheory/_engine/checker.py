@@ -10,6 +10,8 @@ from rvtheory._model import names
 from rvtheory._model.case import Case, show_assumption
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.measure import fixed_bound
+from rvtheory._sampling.sharing import kept_apart
+from rvtheory._sampling.wholes import try_on_trials
 from rvtheory._workers.bench import Bench
 
 LARGEST_N = 10**18
@@ -42,16 +44,24 @@ def why_vacuous(case: Case) -> str | None:
 def _evaluate(case: Case, bench: Bench) -> list[Result]:
     kind = kind_of(case.claim)
     if (reason := why_vacuous(case)) is None:
-        return kind.check(case, bench)
+        return _check(case, bench)
     result = case.result(Verdict.VACUOUS, kind.method(case), {"bound": fixed_bound(case)})
     if case.options.trials is not None:
-        [result] = kind.check(case, bench)
+        [result] = _check(case, bench)
         if result.verdict == Verdict.REFUTED:  # so the stated ceiling is wrong
             return [result]
     values = {key: value for key, value in result.values.items() if key != "trials_needed"}
     if (n := _bites_from(case)) is not None:
         reason, values = f"{reason}; it bites from n = {n:,}", values | {"bites_from": n}
     return [replace(result, verdict=Verdict.VACUOUS, detail=reason, values=values)]
+
+
+def _check(case: Case, bench: Bench) -> list[Result]:
+    kind = kind_of(case.claim)
+    if (trial := kind.first_trial(case)) is not None:
+        try_on_trials(case, bench, trial)
+        case = kept_apart(case, bench, trial)
+    return kind.check(case, bench)
 
 
 def _bites_from(case: Case) -> int | None:

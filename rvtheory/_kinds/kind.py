@@ -70,6 +70,10 @@ class Kind:
         """The trial that the check repeats, if it samples. Cases with the same trial share its runs."""
         return None
 
+    def first_trial(self, case: Case) -> Trial | None:
+        """A trial on which to try the claim's code before the check."""
+        return self.trial(case)
+
     def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
         """For a search: how near outcomes of this `mass` come to breaking the claim. Above 1 they do."""
         raise NotImplementedError

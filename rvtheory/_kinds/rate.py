@@ -29,6 +29,7 @@ from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.remains import is_at_its_floor
 from rvtheory._sampling.slips import why_unsound
+from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
 
 FIRST_LOOK = 64
@@ -74,6 +75,10 @@ class Rate(Kind):
 
     def method(self, case: Case) -> str:
         return "monte-carlo"
+
+    def first_trial(self, case: Case) -> Trial | None:
+        cases = _at_each_size(case)
+        return None if _broken(cases) else trial_of(cases[0])
 
     def statements(self, claim: Claim) -> dict[str, Any]:
         name, sizes = _sizes(claim)

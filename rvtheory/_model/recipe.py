@@ -20,6 +20,8 @@ class Recipe:
 
     `found` and `law` are a search's changes, checked on a random `stream` of their own. `examples` are tried
     first. `data` is the digest of the table that the instance was made from.
+
+    A check sets the last two fields if its sampler, or its batched function, must make one trial at a time.
     """
 
     claim: Claim
@@ -33,6 +35,8 @@ class Recipe:
     examples: tuple[Any, ...] = ()
     stream: int = 0
     data: str | None = None
+    draws_singly: bool = False
+    calls_singly: bool = False
 
     @property
     def label(self) -> str:

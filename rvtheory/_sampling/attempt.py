@@ -20,6 +20,7 @@ from rvtheory._sampling.last_digits import floats_in, numbers_in
 from rvtheory._sampling.probe import Probe
 from rvtheory._sampling.rounding import ORDINARY
 from rvtheory._sampling.trials import evaluating
+from rvtheory._sampling.wholes import require_same_answer, whole_by_chance
 
 __all__ = ["Attempt", "Declined", "Outside"]
 
@@ -67,7 +68,10 @@ class Attempt:
         return own and rounds and Probe(call, None, 0).passes_with_jitter()
 
     def _judge(self) -> None:
-        claim, call, start = self.case.claim, Call(self.case, self.example, self.stream), time.monotonic()
+        claim, call = self.case.claim, Call(self.case, self.example, self.stream)
+        if floats := whole_by_chance(self.case):
+            require_same_answer(self.case.title, floats, call.numbers)
+        start = time.monotonic()
         answer = call.make(call.arguments(), claim.function)
         if claim.bound is not None:
             return self._hold_to_bound(Probe(call, answer, time.monotonic() - start))

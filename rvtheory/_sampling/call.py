@@ -8,14 +8,16 @@ from decimal import Decimal
 from numbers import Rational
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy as sp
 
 from rvtheory._base import doubles, formula
-from rvtheory._base.errors import UsageError
+from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names, returns
 from rvtheory._model.case import Case
 from rvtheory._model.subject import is_refusal, keywords
 from rvtheory._sampling import copies
+from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.measure import check_flags, written_out
 from rvtheory._sampling.trials import evaluating, generator, stream_key
 
@@ -85,6 +87,19 @@ class Call:
                 if not is_refusal(error):
                     raise
         raise Declined
+
+    def numbers(self, changed: Mapping[str, Any]) -> Any:
+        """What comes of it with some arguments `changed`: the two sides, or whether it passes."""
+        try:
+            with borrowed_globals():
+                answer = self.make(self.arguments() | dict(changed), self.case.claim.function)
+        except Failed as failed:
+            if failed.inputs is not None:  # a subject has raised
+                raise
+            return np.array(False)
+        if self.case.claim.bound is None:
+            return np.array(returns.verdict_of(answer)[0] is None)
+        return np.array([*map(formula.as_float, self.sides(answer)[:2])])
 
     def sides(self, answer: Any) -> Sides:
         case = self.case

@@ -2,29 +2,19 @@
 
 import math
 from collections import Counter
-from contextlib import suppress
-from dataclasses import replace
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 
-from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names
 from rvtheory._model.case import Case
-from rvtheory._sampling.global_generators import borrowed_globals, global_state, seed_globals
+from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.global_use import Use, use_of_globals
 from rvtheory._sampling.measure import Floats
-from rvtheory._sampling.pieces import place_in, tapped
-from rvtheory._sampling.prepare import is_our_function
-from rvtheory._sampling.trials import Trial, as_table, chunks, generator, stream_key
+from rvtheory._sampling.trials import Trial, generator
 from rvtheory._workers.bench import Bench
 
 # Independent trials set off each of the three tests with at most this chance. That withholds a verdict.
 LOG_ERROR = math.log(1e-6 / 3)
-PROBES = 32
-# A single integer this large is taken for the seed of another generator.
-LEAST_SEED = 2**10
 
 
 def why_dependent(
@@ -49,8 +39,6 @@ def why_dependent(
         sign = (
             "their outcomes depend on their place in the run; keep no state between calls or across a batch"
         )
-    elif trial.batched and _asked(case, bench, trial):
-        sign = "a whole batch shares one draw; take one from rng for each trial, with size=trials"
     elif case.subjects and use_of_globals(case, bench, trial) is Use.FROZEN:
         sign = f"{Use.FROZEN.value}; give that subject a generator of its own"
     else:
@@ -119,60 +107,3 @@ def _log_orders(*counts: int) -> float:
 
 def _log_choose(n: int, k: int) -> float:
     return _log_orders(k, n - k) if 0 <= k <= n else -math.inf
-
-
-def _asked(case: Case, bench: Bench, trial: Trial) -> bool:
-    """This package's own claims draw for each trial, so a slow replacement in one is spared the probe."""
-    if is_our_function(trial.function):
-        return False
-    with suppress(Failed, UsageError):
-        probes = [_shares_a_draw, _has_draws_to_spare] if names.RNG in trial.asks else [_shares_a_draw]
-        return any(bench.call(probe, replace(trial, batch=32), case.title) for probe in probes)
-    return False
-
-
-def _shares_a_draw(trial: Trial) -> bool:
-    """A task: whether copies of one sample all get one answer in a batch, and another in the next batch.
-
-    Code that is not seen to draw may have a generator of its own, so it gets two batches.
-    """
-    size, key = next(chunks(32, trial.cost)), stream_key(trial.key[0], trial.key[1], "copies")
-    answers: list[Any] = []
-    with borrowed_globals():
-        x = trial.draw(generator(key, 0), 1)
-        for index in range(1, 1 + PROBES * (size == 32)):
-            seed_globals(*key, index)
-            rng, copies = generator(key, index), None if x is None else np.repeat(x, size, axis=0)
-            before = global_state(), place_in(rng)
-            table = as_table(trial.on_copies().call(copies, range(size), rng))
-            if not np.allclose(table, table[0], 1e-9, 0):
-                return False
-            answers.append(table[0])
-            if not np.allclose(answers[0], answers[-1], 1e-9, 0):
-                return True
-            if index > 1 and before == (global_state(), place_in(rng)):
-                break
-    return False
-
-
-def _has_draws_to_spare(trial: Trial) -> bool:
-    """A task: whether a batch takes so many random numbers for each trial, and then some for all of them."""
-    if next(chunks(10, trial.cost)) < 10:
-        return False
-    key, counts = stream_key(trial.key[0], trial.key[1], "copies"), list[int]()
-
-    def tap(_: str, drawn: Any) -> Any:
-        if not (isinstance(drawn, bytes) or (isinstance(drawn, Integral) and int(drawn) >= LEAST_SEED)):
-            counts[-1] += np.size(drawn)
-        return drawn
-
-    with borrowed_globals():
-        x = trial.draw(generator(key, 0), 1)
-        for size in (2, 4, 6, 8, 10):
-            counts.append(0)
-            copies = None if x is None else np.repeat(x, size, axis=0)
-            trial.on_copies().call(copies, range(size), tapped(generator(key, 1), tap), global_seed=key)
-            steps = set(np.diff(counts).tolist())
-            if len(steps) > 1 or not all(0 < step < counts[0] for step in steps):
-                return False
-    return True

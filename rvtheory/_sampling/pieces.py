@@ -58,20 +58,22 @@ class Tapped(np.random.Generator):
     """A generator whose draws, and its children's, pass through `tap(name of the method, what it drew)`."""
 
     tap: Callable[[str, Any], Any]
+    source: np.random.Generator
 
     def __getattribute__(self, name: str) -> Any:
         found = super().__getattribute__(name)
         if name.startswith("_") or name == "tap" or not callable(found):
             return found
-        plain = getattr(np.random.Generator(self.bit_generator), name)
+        plain = getattr(self.source, name)
         if name == "spawn":
             return lambda n_children: [tapped(child, self.tap) for child in plain(n_children)]
         return lambda *args, **keywords: self.tap(name, plain(*args, **keywords))
 
 
-def tapped(rng: np.random.Generator, tap: Callable[[str, Any], Any]) -> Tapped:
-    twin = Tapped(rng.bit_generator)
-    twin.tap = tap
+def tapped(rng: np.random.Generator, tap: Callable[[str, Any], Any], bits: Any = None) -> Tapped:
+    """With `bits`, code that goes around its methods, to its bit generator, gets that one."""
+    twin = Tapped(bits or rng.bit_generator)
+    twin.tap, twin.source = tap, rng
     return twin
 
 

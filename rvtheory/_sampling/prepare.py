@@ -1,6 +1,5 @@
 """From a case to its trial. Sizes past a limit are refused here, before any memory is taken."""
 
-import operator
 from contextlib import suppress
 from numbers import Integral
 from typing import Any
@@ -11,10 +10,9 @@ from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
 from rvtheory._model import names
 from rvtheory._model.case import Case
-from rvtheory._model.laws import Finite, Sampler
+from rvtheory._model.laws import Finite
 from rvtheory._model.subject import keywords
-from rvtheory._sampling.global_generators import borrowed_globals, global_state
-from rvtheory._sampling.pieces import tapped
+from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.trials import LARGEST_CHUNK, Trial, stream_key
 
 MOST_PER_TRIAL = 1e8
@@ -45,10 +43,10 @@ def trial_of(case: Case) -> Trial:
         subject.replaced and not (subject.batched or getattr(subject.function, "batched", False) is True)
         for subject in case.subjects.values()
     ]
-    batch = SMALL_BATCH if singly and all(singly) else LARGEST_CHUNK
+    batch = 1 if recipe.calls_singly else SMALL_BATCH if singly and all(singly) else LARGEST_CHUNK
     law = values.get(names.LAW)
     slow = claim.batched and not is_ours(case)
-    apart = names.SAMPLE in asks and _may_share_a_draw(law, n)
+    apart = recipe.draws_singly
     return Trial(
         case.title, claim.function, arguments, asks, claim.batched, law, n, cost, key, batch, slow, apart
     )
@@ -72,30 +70,6 @@ def _width(law: Any) -> int:
     with borrowed_globals(), suppress(Exception):  # a sampler that fails is reported when it is used
         return max(1, int(np.size(law.draw(np.random.default_rng(0), (1, 1)))))
     return 1
-
-
-def _may_share_a_draw(law: Any, n: int) -> bool:
-    """Whether a sampler takes some random numbers once for all its samples, as `rng.normal()` is taken.
-
-    What it takes from any other generator cannot be watched, so that may be shared.
-    """
-    if type(law) is not Sampler or is_our_function(law.draw):
-        return False
-
-    def draw(rows: int) -> tuple[Any, list[int]]:
-        sizes: list[int] = []
-
-        def tap(_: str, drawn: Any) -> Any:
-            sizes.append(np.size(drawn))
-            return drawn
-
-        return law.draw(tapped(np.random.default_rng(0), tap), (rows, n if n <= 10_000 else 16)), sizes
-
-    with borrowed_globals(), suppress(Exception):  # a sampler that fails is reported when it is used
-        before, (first, few), (second, _), (_, many) = global_state(), draw(2), draw(2), draw(7)
-        unwatched = global_state() != before or not np.array_equal(first, second)
-        return unwatched or any(map(operator.eq, few, many))
-    return False
 
 
 def _refuse_oversized(case: Case, held: int, cost: int) -> None:

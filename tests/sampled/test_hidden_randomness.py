@@ -106,19 +106,10 @@ def random_walk():
         reseeded_private_generator,
         random_walk,
         lambda: {
-            "function": lambda trials: [(random.random(), random.seed(0))[0] for _ in range(trials)],
-            "batched": True,
-        },
-        lambda: {
             "function": lambda x: x[0],
             "law": lambda rng, shape: np.random.default_rng(0).random(shape),
         },
         lambda: {"function": lambda trials: np.random.default_rng(0).random(trials), "batched": True},
-        lambda: {"function": lambda x, rng: x[:, 0] + rng.normal(), "law": stats.norm(), "batched": True},
-        lambda: {
-            "function": lambda rng, trials: np.full(trials, 1.0 * (rng.random() < 0.4)),
-            "batched": True,
-        },
     ],
 )
 def test_dependent_trials_get_no_verdict(make):

@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import random
 
 import numpy as np
 import pytest
@@ -18,26 +17,6 @@ def check(function, law, size, bound, delta=0.05, **keywords):
         bound=bound, instances=[rv.Instance("i", law, n=size, delta=delta)], **keywords
     )
     return rv.run(claim(function), store=None)[0]
-
-
-@pytest.mark.parametrize(
-    "coin",
-    [
-        lambda rng, shape: rng.random(shape) < rng.random(),
-        lambda rng, shape: rng.random(shape) < rng.random(1),
-        lambda rng, shape: rng.binomial(1, rng.beta(1, 1), shape),
-        lambda rng, shape: (
-            stats.uniform.rvs(size=shape, random_state=rng) < stats.uniform.rvs(random_state=rng)
-        ),
-        lambda rng, shape: rng.random(shape) < random.random(),
-        lambda rng, shape: rng.random(shape) < rng.spawn(1)[0].random(),
-        lambda rng, shape: rng.random(shape) < NOISE.random(),
-    ],
-)
-@pytest.mark.parametrize(("delta", "verdict"), [(0.07, "refuted"), (0.25, "supported")])
-def test_a_draw_that_a_sampler_takes_once_is_taken_for_each_trial(coin, delta, verdict):
-    """With a uniform bias, the number of heads is uniform on 0, ..., 20: above 17 with probability 1/7."""
-    assert check(lambda x: x.sum(), coin, 20, 17, delta).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -131,39 +110,6 @@ def test_copies_of_rng_agree_within_a_trial_and_not_across_trials(twin, law, del
         return float(one == 0)
 
     assert check(picks_the_first, law, 2, 0.5, delta).verdict == verdict
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda trials, rng: rng.normal(size=trials) + 9 * (rng.random() < 0.05),
-        lambda trials, rng: rng.normal(size=trials) - rng.normal(size=16).max(),
-        lambda x, rng: (x + rng.normal(size=x.shape))[:, rng.integers(4)],
-        lambda trials, rng: rng.normal(size=trials) + 9 * (rng.spawn(1)[0].random() < 0.05),
-        lambda x: x[:, random.randrange(4)],
-        lambda x: x[:, 0] * (1 + NOISE.random() / 100),
-    ],
-)
-def test_a_batch_that_shares_a_draw_earns_no_verdict(function):
-    assert "shares one draw" in check(function, stats.norm(), 4, 5, batched=True).detail
-
-
-def seeded_once(trials, rng):
-    return rng.normal(size=trials) + np.random.default_rng(rng.integers(2**32)).normal(size=trials)
-
-
-def redrawn_until_small(trials, rng):
-    values = rng.normal(size=trials)
-    while (large := values > 0).any():
-        values[large] = rng.normal(size=large.sum())
-    return values
-
-
-@pytest.mark.parametrize(
-    "function", [seeded_once, redrawn_until_small, lambda x, rng: [rng.permutation(row)[0] for row in x]]
-)
-def test_a_batch_that_draws_for_each_trial_keeps_its_verdict(function):
-    assert check(function, stats.norm(), 4, 9, batched=True).verdict == "supported"
 
 
 def only_integers(counts):

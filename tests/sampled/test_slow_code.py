@@ -72,8 +72,9 @@ def batched(function, **keywords):
         lambda x, rng: x.mean(axis=1),
         lambda x, rng: x[:, 0] + rng.normal(size=len(x)),
         lambda x, rng: x[:, 0] + np.random.normal(size=len(x)),
+        lambda x, rng: np.random.normal(size=len(x)) + np.random.normal(size=len(x)),
     ],
-    ids=["no draws", "one draw", "the global generator"],
+    ids=["no draws", "one draw", "the global generator", "two global draws"],
 )
 def test_a_slow_batch_is_cut(work, tmp_path, answer):
     def function(x, rng):
@@ -87,11 +88,10 @@ def test_a_slow_batch_is_cut(work, tmp_path, answer):
     "answer",
     [
         lambda x, rng: rng.normal(size=len(x)) + rng.normal(size=len(x)),
-        lambda x, rng: np.random.normal(size=len(x)) + np.random.normal(size=len(x)),
         lambda x, rng: x[:, 0] + 1e-13 * len(x),
         lambda x, rng: np.squeeze(x).mean(axis=1),
     ],
-    ids=["two draws", "two global draws", "last digits", "no single trial"],
+    ids=["two draws", "last digits", "no single trial"],
 )
 def test_a_batch_that_cutting_would_change_is_left_whole(work, tmp_path, answer):
     def function(x, rng):
@@ -133,7 +133,7 @@ def test_calls_that_are_slow_whatever_their_size_are_not_multiplied(work):
 
     work.pace = 0.001
     run(batched(function), Checkpoint(), trials=2304)
-    assert work.calls == 8 + 3 + 4  # its chunks, the calls that time it, and those that test its batches
+    assert work.calls == 8 + 3 + 7  # its chunks, the calls that time it, and those that test its batches
 
 
 def test_a_failure_of_the_first_call_alone_refutes(work):
