@@ -102,3 +102,74 @@ def test_a_float_that_sympy_has_rounded_decides_nothing(build, keywords):
 def test_a_verdict_that_does_not_turn_on_a_rounded_float_stands(verdict, build):
     assert check(build, assumptions=[x / 0.3 <= y, x > 0]).verdict == verdict
     assert check(build, where={y: x / 0.3 + k}, assumptions=[x > 0]).verdict == verdict
+
+
+def only_at_zero():
+    point = x - 1
+    return sp.Or(point == 0, point**2 > 0)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: sp.Implies(x == 0, x**2 > 0),
+        lambda: sp.Piecewise((-1, x == 0), (x**2, True)) >= 0,
+        lambda: (x != 1) >> ((x - 1) ** 2 > 0),
+        lambda: sp.Or(*(x == j for j in (0, 1)), x**2 != x),
+        lambda: sp.Or(sp.Mod(k, 2) == 0, sp.Ne(k, 4)),
+        lambda: {"one": (0 == x) | (abs(x) > 0)},  # noqa: SIM300
+        only_at_zero,
+    ],
+)
+def test_pythons_equals_in_a_function_earns_no_verdict(build):
+    result = check(build)
+    assert result.verdict == "inconclusive" and "sympy.Eq" in result.detail
+
+
+def picks_by_equality():
+    assert sp.expand((x + 1) ** 2) != (x + 1) ** 2
+    others = [symbol for symbol in (x, y) if symbol != x and symbol in (x, y)]
+    return sp.And(*((others[0] if j == 0 else x) ** 2 >= 0 for j in range(2)), len(others) == 1)
+
+
+def test_pythons_equals_may_steer_a_function():
+    assert check(picks_by_equality).verdict == "proved"
+
+
+DOMAIN = (x > 0) & (x != 1)
+SHARED = {"assumptions": [DOMAIN]}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: rv.symbolic(assumptions=[(x > 0) & (x != 1)]),
+        lambda: rv.symbolic(**SHARED),
+        lambda: rv.for_all(assumptions=sp.Or(k % 2 == 0, k > 9)),
+        lambda: rv.high_probability(bound=sp.Piecewise((0, abs(x) == 1), (1, True))),
+        lambda: rv.symbolic()(only_at_zero).restate(name="d", assumptions=DOMAIN),
+    ],
+)
+def test_pythons_equals_among_the_keywords_is_refused(make):
+    with pytest.raises(rv.UsageError, match=r"line \d+: in .*sympy.Eq"):
+        make()
+
+
+def test_pythons_equals_on_numbers_is_left_alone():
+    flag = 2
+    claim = rv.for_all(
+        assumptions=[lambda k: (k == 1) | (k == 2), (k > 0) & (flag == 2)],
+        instances=[rv.Instance(str(k), k=k, end=(k == 1) | (k == 2)) for k in (1, 2)],
+    )
+    assert rv.run(claim(lambda end: end), store=None).status == 0
+
+
+@pytest.mark.parametrize("total", [sp.Sum(rate, (k, 1, t)), sp.Product(1 + eta, (k, 1, t))])
+def test_an_index_that_is_a_value_too_is_refused(total):
+    """At k = 1 both are 8 or more; as sums over k they are below 5.1."""
+    shared = {"where": STEP, "instances": [rv.Instance("i", k=1, t=4)]}
+    for claim in (rv.symbolic(**shared)(lambda: total >= 6), rv.for_all(bound=total, **shared)(lambda: 6)):
+        with pytest.raises(rv.UsageError, match="both the index of a sum"):
+            rv.run(claim, store=None)
+        free = claim.restate(name="free", instances=[rv.Instance("i", t=4)])
+        assert rv.run(free, store=None)[0].verdict == "refuted"

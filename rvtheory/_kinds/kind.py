@@ -4,6 +4,7 @@ A claim's function is given, by name, whatever it asks for among the instance's 
 values, the symbols of `where`, the subjects, and the names in `_model.names`.
 """
 
+import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, ClassVar, ParamSpec
@@ -11,6 +12,7 @@ from typing import Any, ClassVar, ParamSpec
 import sympy as sp
 
 from rvtheory._base.errors import UsageError
+from rvtheory._base.python_equals import refuse_python_equals
 from rvtheory._model.case import Case
 from rvtheory._model.claim import KINDS, Claim, check_keywords
 from rvtheory._model.result import Result
@@ -91,6 +93,7 @@ def keywords_only(make: Callable[P, Decorator]) -> Callable[P, Decorator]:
     def checked(*args: P.args, **keywords: P.kwargs) -> Decorator:
         if args:
             raise UsageError(f"write @{make.__name__}(...) with parentheses, and name each argument in them")
+        refuse_python_equals(getattr(inspect.currentframe(), "f_back", None))
         return make(*args, **keywords)
 
     return checked

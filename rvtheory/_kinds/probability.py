@@ -14,7 +14,7 @@ from rvtheory._kinds.remarks import ENUMERATED, apart, apart_from_logs, noted, t
 from rvtheory._kinds.sampled import FailureRate, Search, budget, limit_of
 from rvtheory._model import names
 from rvtheory._model.case import Case
-from rvtheory._model.laws import Finite
+from rvtheory._model.laws import LIGHT_ATOMS, Finite, is_partial
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling import rounding
 from rvtheory._sampling.chances import Finding, find_chance
@@ -166,6 +166,8 @@ def _judge(case: Case, found: Finding, values: dict[str, Any]) -> tuple[Verdict,
         return Verdict.VACUOUS, unspecified_detail(case, values)
     if found.doubt is not None:
         return Verdict.INCONCLUSIVE, found.doubt
+    if tail.limit.log_rare < -660 and is_partial(case.values.get(names.LAW)) and not _seen_enough(tail):
+        return Verdict.INCONCLUSIVE, LIGHT_ATOMS
     if _side(tail) not in (None, _side(found.wary)):
         return Verdict.INCONCLUSIVE, rounding.doubt(found.forgiven)
     if tail.refuted():
@@ -183,6 +185,11 @@ def _judge(case: Case, found: Finding, values: dict[str, Any]) -> tuple[Verdict,
         remedy = f"{why_not_enumerated(case, trial_of(case), tail.limit)}; proposal= can make it common"
         return Verdict.INCONCLUSIVE, f"the event was never seen, and is too rare for plain sampling; {remedy}"
     return Verdict.INCONCLUSIVE, undecided(values, needed, tail.limit.margin)
+
+
+def _seen_enough(tail: Tail) -> bool:
+    """Whether the rare event has been shown to be more likely than its limit. More atoms cannot undo that."""
+    return tail.refuted() if tail.limit.caps_rare else tail.supported()
 
 
 def _side(tail: Tail) -> Verdict | None:

@@ -21,14 +21,15 @@ from rvtheory._certificates.text import show
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
 from rvtheory._kinds.remarks import noted
 from rvtheory._model import laws, names
+from rvtheory._model.assumptions import indexed, refuse_shadowed
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._prover.as_written import as_written, with_decimals
-from rvtheory._prover.definitions import why_held_constant
 from rvtheory._prover.folded import FOLDED, folded_floats, turns_on
 from rvtheory._prover.indices import broken_elsewhere
+from rvtheory._prover.misuse import why_misbuilt
 from rvtheory._prover.prove import Proof, decide
 from rvtheory._sampling.trials import evaluating
 from rvtheory._workers.bench import Bench
@@ -112,8 +113,8 @@ def _check(recipe: Recipe) -> list[Result]:
         raise UsageError(
             f"{case.title}: a proof cannot use a function as an assumption; give sympy relations"
         )
-    stated, where = relations(case), _definitions(case)
-    reason = why_held_constant(_builder(case), where) if where else None
+    stated, reason = relations(case), why_misbuilt(_builder(case), _definitions(case))
+    refuse_shadowed(case, indexed([written for _, written in stated.values()], case.claim))
     return [
         replace(
             _reported(case, Proof("unknown", reason), {}) if reason else _unrounded(case, label, *forms),

@@ -10,7 +10,7 @@ import sympy as sp
 
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
-from rvtheory._model import names
+from rvtheory._model import laws, names
 from rvtheory._model.assertions import refuse_stripped
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import is_strategy
@@ -25,6 +25,7 @@ class Facts(NamedTuple):
 
     names: frozenset[str]  # all that its formulas and functions mention
     flagged: tuple[sp.Symbol, ...]  # its symbols that were made with positive=True or the like
+    indexed: set[tuple[str, str]]  # see `indexed`
 
 
 _facts: WeakKeyDictionary[Claim, Facts] = WeakKeyDictionary()
@@ -47,7 +48,32 @@ def _gathered(claim: Claim) -> Facts:
     symbols = {symbol for part in formulas for symbol in part.free_symbols}
     functions = [claim.function, *filter(callable, claim.assumptions.values())]
     mentioned = {symbol.name for symbol in symbols}.union(*map(keywords, functions))
-    return Facts(frozenset(mentioned), tuple(sorted(filter(formula.flags_of, symbols), key=str)))
+    flagged = tuple(sorted(filter(formula.flags_of, symbols), key=str))
+    return Facts(frozenset(mentioned), flagged, indexed(formulas, claim))
+
+
+def indexed(formulas: Iterable[sp.Basic], claim: Claim) -> set[tuple[str, str]]:
+    """Each defined symbol that is summed, multiplied or integrated over a name in it, with that name."""
+    return {
+        (symbol.name, index.name)
+        for part in formulas
+        for total in part.atoms(sp.Sum, sp.Product, sp.Integral)
+        for symbol in claim.where
+        for index in total.variables
+        if symbol.name in formula.names(total.function)
+        and index.name in formula.names(formula.expand(symbol, claim.where))
+    }
+
+
+def refuse_shadowed(case: Any, pairs: set[tuple[str, str]]) -> None:
+    """A definition is worked out once, from the values, and would then not follow the index."""
+    taken = case.values.keys() | {symbol.name for symbol in case.claim.where}
+    for name, index in sorted(pairs):
+        if index in taken and name not in case.recipe.instance.parameters:
+            raise UsageError(
+                f"{case.title}: {name} is defined in terms of {index}, which is both the index of a sum over "
+                f"{name} and a value; write the definition into the sum, or rename one of the two"
+            )
 
 
 def definitions(claim: Claim, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,7 +113,11 @@ def _predicate(case: Any, label: str, predicate: Any) -> bool | None:
 
 def _relation(case: Any, relation: sp.Basic) -> bool | None:
     values = case.trial_values
-    if (met := formula.truth(relation, values)) is not None or _drawn(case, relation):
+    met = formula.truth(relation, values)
+    if met is False and (meant := laws.as_meant(values)):
+        defined = {s: e for s, e in case.claim.where.items() if s.name not in case.recipe.instance.parameters}
+        return bool(formula.truth(formula.expand(relation, defined), values | meant))
+    if met is not None or _drawn(case, relation):
         return met
     undefined = {s: e for s, e in case.claim.where.items() if s.name not in values}
     used = formula.names(formula.expand(relation, undefined))

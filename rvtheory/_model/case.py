@@ -13,7 +13,7 @@ from rvtheory._base import codec, formula
 from rvtheory._base.errors import Failed, UsageError, describe, suggest
 from rvtheory._base.options import Options, require_whole
 from rvtheory._model import names
-from rvtheory._model.assumptions import definitions, facts_of, show_assumption, weigh
+from rvtheory._model.assumptions import definitions, facts_of, refuse_shadowed, show_assumption, weigh
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance, is_strategy
 from rvtheory._model.laws import as_law, constants, doubts
@@ -194,6 +194,7 @@ def bind(recipe: Recipe) -> Case:
         of_law = {key: value for key, value in constants(values[names.LAW]).items() if key not in stated}
         case.notes.extend(_surprises(claim, of_law, stated))
         values |= of_law
+    refuse_shadowed(case, facts.indexed)
     values |= definitions(claim, values)
     foreign = not str(getattr(claim.function, "__module__", "")).startswith("rvtheory.")
     for role, own in claim.subjects.items():

@@ -1,7 +1,7 @@
 """Probability laws to draw samples from."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError, describe
 from rvtheory._base.exact.reading import Definition, Rounded, RoundedScalar
-from rvtheory._model import scipy_laws
+from rvtheory._model import names, scipy_laws
 
 Shape = int | tuple[int, ...]
 # The moments of a law with more atoms than this are worked out in doubles.
 MOST_EXACT_ATOMS = 1000
+LIGHT_ATOMS = "it may turn on atoms of the law whose probabilities are too small for a double"
 
 
 class Finite:
@@ -31,8 +32,8 @@ class Finite:
         if np.ma.is_masked(atoms) or (isinstance(atoms, np.ndarray) and atoms.dtype.kind == "c"):
             raise UsageError("the atoms or data hold masked or complex values; remove or replace those")
         try:
-            points = np.array(atoms, dtype=float)
-            mass = None if weights is None else np.array(weights, dtype=float)
+            points = _as_doubles(atoms)
+            mass = None if weights is None else _as_doubles(weights)
         except (TypeError, ValueError) as error:
             raise UsageError(f"atoms and weights must be arrays of numbers ({describe(error)})") from None
         if points.ndim == 0 or points.size == 0:
@@ -58,6 +59,7 @@ class Finite:
         self._ends = float(self.atoms.min()), float(self.atoms.max())
         self._of_integers = np.asarray(atoms).dtype.kind in "iub"
         self._computed = False  # scipy has worked the weights out
+        self._partial = False  # and some of them are too small for a double, so their atoms are missing
 
     @cached_property
     def _moments(self) -> tuple[Any, float]:
@@ -82,6 +84,15 @@ class Finite:
             return f"Finite(<{len(self.atoms)} atoms>)"
         weights = ", ".join(f"{weight:.12g}" for weight in self.weights)
         return f"Finite({self.atoms.tolist()}, [{weights}])"
+
+
+def _as_doubles(numbers: Any) -> NDArray[np.float64]:
+    """Single-precision numbers that are all short decimals, such as 0.1, are read as those."""
+    doubles = np.array(numbers, dtype=float)
+    if getattr(numbers, "dtype", None) != np.float32 or doubles.size > MOST_EXACT_ATOMS:
+        return doubles
+    short = np.reshape([float(f"{number:.5g}") for number in doubles.flat], doubles.shape)
+    return short if (short.astype(np.float32) == doubles).all() else doubles
 
 
 def _as_meant(weights: NDArray[np.float64]) -> NDArray[Any]:
@@ -140,7 +151,7 @@ def _from_scipy(source: Any) -> Law:
         law = Finite(*listed)
         law._of_integers = not (law.atoms % 1).any()
         if not hasattr(getattr(source, "dist", source), "xk"):
-            law._computed = True
+            law._computed, law._partial = True, not listed[1].all()
             law._ends = float(listed[0].min()), float(listed[0].max())  # far ones may underflow to 0
             (mean, variance), sigma = law._moments, math.sqrt(law._moments[1])
             mean = 0.0 if listed[0][0] < 0 and abs(mean) < scipy_laws.SLIP * sigma else mean
@@ -188,6 +199,34 @@ def constants(law: Law) -> dict[str, Any]:
         sigma.reading = Definition(_ROOT, (("variance", formula.read(variance)),))
         known |= {"variance": variance, "sigma": sigma}
     return known if mean is None else known | {"mean": mean}
+
+
+def as_meant(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Other readings of values whose last digits are rounding, under which an assumption may be met.
+
+    The variance of ±√2 and 0 is meant as 1, and the mean of centred data as 0.
+    """
+    meant: dict[str, Any] = {k: float(str(v)) for k, v in values.items() if isinstance(v, np.float32)}
+    law = values.get(names.LAW)
+    if not isinstance(law, Finite) or all(float(f"{v:.15g}") == v for v in _some_numbers(law)):
+        return meant
+    own, size = constants(law), float(np.abs(law.atoms).max())
+    for name in ("mean", "variance", "low", "high"):
+        if np.ndim(value := own[name]) == 0 and formula.read(values.get(name)) == formula.read(value):
+            centred = name == "mean" and law._ends[0] < 0 and abs(value) < scipy_laws.SLIP * own["sigma"]
+            if (simple := 0 if centred else scipy_laws.meant(value, size**2 + size)) is not None:
+                meant[name] = simple
+    if "variance" in meant and formula.read(values.get("sigma")) == formula.read(own["sigma"]):
+        meant["sigma"] = sp.sqrt(meant["variance"])
+    return meant
+
+
+def _some_numbers(law: Finite) -> list[float]:
+    return [*law.atoms.flat[:MOST_EXACT_ATOMS], *law._given[:MOST_EXACT_ATOMS]]
+
+
+def is_partial(law: Any) -> bool:
+    return isinstance(law, Finite) and law._partial
 
 
 def doubts(law: Law) -> dict[str, str]:

@@ -14,6 +14,7 @@ from rvtheory._base.doubles import out_of_range
 from rvtheory._base.errors import Failed
 from rvtheory._base.options import FALSE_SUPPORT
 from rvtheory._model.case import Case
+from rvtheory._model.laws import LIGHT_ATOMS, is_partial
 from rvtheory._sampling import rounding
 from rvtheory._sampling.confidence import GROUPS, trials_needed
 from rvtheory._sampling.enumeration import (
@@ -138,6 +139,8 @@ def _enumerated(case: Case, bench: Bench, trial: Trial, spread: Spread, found: E
     size, margin, most = len(found.log_mass), case.claim.margin or 0.0, sys.float_info.max / 2
     if unusable := _why_unusable(found.quantity, allowed_values(case)[1]):
         return Average(allowed_values(case), margin, exact=True, trials=size, doubt=unusable)
+    if is_partial(trial.law) and np.abs(found.quantity).max() > 1e200:
+        return Average(allowed_values(case), margin, exact=True, trials=size, doubt=LIGHT_ATOMS)
     quantity = np.clip(found.quantity, -most, most)
     with np.errstate(divide="ignore"):
         logs = found.log_mass + np.log(np.abs(quantity))

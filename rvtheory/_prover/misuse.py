@@ -1,6 +1,7 @@
-"""Calls on sympy that take a symbol of `where` for a constant, though it is defined by their variable."""
+"""Calls on sympy that raise no error, and leave another relation than the one that was meant."""
 
 import copy
+import dis
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import Any
 import sympy as sp
 
 from rvtheory._base import formula
+from rvtheory._base.python_equals import NOT_AN_EQUATION
 from rvtheory._prover.as_written import arguments_of, enters_sympy, only_builds, substituted
 
 TAKEN_FOR_CONSTANT = (
@@ -21,15 +23,19 @@ WITH_ENDS = {"integrate", "summation", "product"}
 AT_A_POINT = {"limit", "series"}
 
 
-def why_held_constant(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Expr]) -> str | None:
-    """How `build` substitutes for, differentiates in or sums over a variable, and misses it in `where`."""
+def why_misbuilt(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Expr]) -> str | None:
+    """How `build` takes `==` for an equation, or works in a variable and misses it in `where`."""
     inputs = {symbol.name: formula.names(definition) for symbol, definition in where.items()}
     for name, direct in inputs.items():  # definitions come in order
         inputs[name] = direct.union(*(inputs.get(other, ()) for other in direct))
     reasons: list[str] = []
 
     def watch(frame: FrameType, event: str, arg: Any) -> None:
-        if enters_sympy(frame) and (frame.f_code.co_name == "__call__" or not only_builds(frame)):
+        if not enters_sympy(frame):
+            return
+        if frame.f_code.co_name in ("__eq__", "__ne__") and (line := _keeps_a_comparison(frame)):
+            reasons.append(f"on line {line}, {NOT_AN_EQUATION}")
+        elif where and (frame.f_code.co_name == "__call__" or not only_builds(frame)):
             held, variables = _roles(frame)
             for name in sorted(held & inputs.keys() - variables):
                 if missed := inputs[name] & variables:
@@ -43,6 +49,17 @@ def why_held_constant(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Exp
     finally:
         sys.settrace(tracer)
     return reasons[0] if reasons else None
+
+
+def _keeps_a_comparison(frame: FrameType) -> int | None:
+    """The caller's line, if it compares formulas for a value to use, and not for an `if` or an `assert`."""
+    caller = frame.f_back
+    if caller is None or not any(getattr(side, "free_symbols", None) for side in arguments_of(frame)):
+        return None
+    steps = [step for step in dis.get_instructions(caller.f_code) if step.opname != "EXTENDED_ARG"]
+    this, then = (sum(step.offset <= caller.f_lasti for step in steps) + shift for shift in (-1, 0))
+    used = not any(word in steps[then].opname for word in ("JUMP", "COPY"))
+    return caller.f_lineno if steps[this].opname == "COMPARE_OP" and used else None
 
 
 def _roles(frame: FrameType) -> tuple[set[str], set[str]]:

@@ -1,0 +1,60 @@
+"""What doubles lose of a law decides nothing."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import rvtheory as rv
+
+a, mean, variance, sigma, high, spread = sp.symbols("a mean variance sigma high spread")
+DATA = np.random.default_rng(0).normal(3, 2, 2000)
+SPARSE = rv.Finite([-(3**0.5), 0, 3**0.5], [1 / 6, 2 / 3, 1 / 6])
+
+
+def verdict(make, function, law, **keywords):
+    instances = [rv.Instance("i", law, n=1, a=np.float32(0.1))]
+    return rv.run(make(instances=instances, **keywords)(function), store=None)[0].verdict
+
+
+@pytest.mark.parametrize(
+    ("law", "assumption", "met"),
+    [
+        (SPARSE, sp.Eq(variance, 1), True),
+        (SPARSE, sp.Eq(spread, 2), True),
+        (rv.Finite([-(2**0.5), 0, 2**0.5], [0.25, 0.5, 0.25]), sigma <= 1, True),
+        (rv.Finite([0, 1], [1 / 3, 2 / 3]), mean >= sp.Rational(2, 3), True),
+        (DATA[:30] - DATA[:30].mean(), sp.Eq(mean, 0), True),
+        ((DATA - DATA.mean()) / DATA.std(), sp.Eq(mean, 0) & sp.Eq(sigma, 1), True),
+        ([0, 0.1 + 0.2], high <= 0.3, True),
+        ([0, 1], a <= 0.1, True),
+        (SPARSE, variance >= 1 + 1e-12, False),
+        ([-1, 1.000000000000004], high <= 1 - 1e-15, False),
+        ([-1, 1.00000000000001], sp.Eq(mean, 0), False),
+        ([0, 1], a <= 0.09999999, False),
+    ],
+)
+def test_an_assumption_that_rounding_breaks_is_met(law, assumption, met):
+    found = verdict(rv.for_all, lambda: True, law, assumptions=[assumption], where={spread: 2 * sigma})
+    assert found == ("supported" if met else "inapplicable")
+
+
+@pytest.mark.parametrize(
+    "law",
+    [rv.Finite([0, 1], np.float32([0.7, 0.3])), rv.Finite(np.float32([0.1, 0.5])), np.float32([0.2, 0.4])],
+)
+def test_short_decimals_in_single_precision_are_read_as_written(law):
+    assert verdict(rv.expectation, lambda x: x[0], law, equals=0.3) == "supported"
+    assert verdict(rv.expectation, lambda x: x[0], law, equals=0.30000001) == "refuted"
+
+
+def ratio(x):
+    return np.exp(stats.binom.logpmf(x[0], 200, 0.5) - stats.binom.logpmf(x[0], 200, 0.001))
+
+
+def test_atoms_too_light_for_a_double_settle_nothing():
+    law = stats.binom(200, 0.001)
+    assert verdict(rv.expectation, ratio, law, equals=1) == "inconclusive"
+    assert verdict(rv.expectation, lambda x: x[0], law, equals=0.2) == "supported"
+    assert verdict(rv.high_probability, lambda x: x[0], law, bound=190, probability=0) == "inconclusive"
+    assert verdict(rv.high_probability, lambda x: x[0], law, bound=50, probability=0) == "refuted"
