@@ -39,9 +39,7 @@ def refuse_python_equals(caller: FrameType | None) -> None:
                 seen.add(node.id)
                 waiting += assigned.get(node.id, [])
             for part in _conditions(node):
-                if _is_equality(part) and any(
-                    _is_formula(side, values) for side in ast.iter_child_nodes(part)
-                ):
+                if _compares_formulas(part, values):
                     raise UsageError(f"{path}, line {part.lineno}: in {ast.unparse(part)}, {NOT_AN_EQUATION}")
 
 
@@ -76,8 +74,9 @@ def _conditions(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def _is_equality(node: ast.AST) -> bool:
-    return isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq)
+def _compares_formulas(node: ast.AST, values: Mapping[str, Any]) -> bool:
+    equality = isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq)
+    return equality and any(_is_formula(side, values) for side in ast.iter_child_nodes(node))
 
 
 def _is_formula(node: ast.AST, values: Mapping[str, Any]) -> bool:
