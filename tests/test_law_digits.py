@@ -7,7 +7,7 @@ from scipy import stats
 
 import rvtheory as rv
 
-a, mean, variance, sigma, high, spread = sp.symbols("a mean variance sigma high spread")
+a, mean, variance, sigma, low, high, spread = sp.symbols("a mean variance sigma low high spread")
 DATA = np.random.default_rng(0).normal(3, 2, 2000)
 SPARSE = rv.Finite([-(3**0.5), 0, 3**0.5], [1 / 6, 2 / 3, 1 / 6])
 
@@ -28,6 +28,11 @@ def verdict(make, function, law, **keywords):
         ((DATA - DATA.mean()) / DATA.std(), sp.Eq(mean, 0) & sp.Eq(sigma, 1), True),
         ([0, 0.1 + 0.2], high <= 0.3, True),
         ([0, 1], a <= 0.1, True),
+        (stats.truncnorm(-0.7 / 0.3, (1 - 0.7) / 0.3, loc=0.7, scale=0.3), low >= 0, True),
+        (stats.gamma(3, -0.3, 0.1), sp.Eq(mean, 0), True),
+        (stats.uniform(-1e-20, 1), low >= 0, False),
+        (stats.multivariate_normal([0, 0]), high < sp.oo, False),
+        (stats.cauchy(), sigma < sp.oo, False),
         (SPARSE, variance >= 1 + 1e-12, False),
         ([-1, 1.000000000000004], high <= 1 - 1e-15, False),
         ([-1, 1.00000000000001], sp.Eq(mean, 0), False),
@@ -58,3 +63,12 @@ def test_atoms_too_light_for_a_double_settle_nothing():
     assert verdict(rv.expectation, lambda x: x[0], law, equals=0.2) == "supported"
     assert verdict(rv.high_probability, lambda x: x[0], law, bound=190, probability=0) == "inconclusive"
     assert verdict(rv.high_probability, lambda x: x[0], law, bound=50, probability=0) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("law", "bound"),
+    [(stats.dirichlet([1, 2]), high - low), (stats.uniform_direction(3), high), (stats.rice(50), sigma)],
+)
+def test_a_constant_that_scipy_does_not_know_is_not_taken_for_infinite(law, bound):
+    with pytest.raises(rv.UsageError, match="state the right constants"):
+        verdict(rv.high_probability, np.max, law, bound=bound / 1000, probability=0.1)

@@ -190,3 +190,19 @@ def test_an_underflow_at_the_last_size_does_not_earn_support(base, verdict):
     claim = rv.rate(order=0.9 ** sp.Symbol("T"), over={"T": [100, 1000, 20_000]})(lambda T: base**T)
     [result] = rv.run(claim, store=None)
     assert result.verdict == verdict and "20,000" in result.detail
+
+
+@pytest.mark.parametrize("sizes", [[10, 100, 300], [20, 60], [40, 400]])
+def test_a_fall_to_zero_at_the_second_size_supports_no_geometric_rate(sizes):
+    halves = rv.rate(order=10**-n, over={"n": sizes})(lambda n: abs(1 - (1 - 0.5**n)))
+    assert run(halves).verdict == "inconclusive"
+    assert run(halves.restate(name="slow", order=1 / n, over={"n": [10, 100]})).verdict == "supported"
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_a_low_quantile_that_is_left_of_zero_refutes_nothing(power):
+    claim = rv.rate(order=n ** (-power / 2), over={"n": [3, 30, 300]}, quantile=0.2)(
+        lambda x, mean: abs(x.mean() - mean) ** power
+    )
+    tenths = claim.restate(name="tenths", instances=[rv.Instance("i", [0.1, 0.2, 0.3])])
+    assert run(tenths).verdict == "inconclusive"

@@ -57,6 +57,13 @@ CASES = {
     "an odd number is not 0": ("proved", lambda: ODD**2 >= 1, {}),
     "not every prime is small": ("refuted", lambda: PRIME < 8, {}),
     "one case or another": ("proved", lambda: sp.Or(x > 0, x < 1), {}),
+    "a reciprocal of cosh": ("proved", lambda: sp.sech(x) <= 1, {}),
+    "coth above 1": ("proved", lambda: sp.coth(p) > 1, {}),
+    "csch is not below 1": ("refuted", lambda: sp.csch(p) <= 1, {}),
+    "sec and csc": ("proved", lambda: sp.sec(a) > sp.csc(a), at(a=1)),
+    "two things of one name": ("inconclusive", lambda: Eq(sp.Function("f")(x), sp.IndexedBase("f")[x]), {}),
+    "just if": ("proved", lambda: sp.Equivalent(x > 1, 2 * x > 2), {}),
+    "only one way": ("refuted", lambda: sp.Equivalent(x > 1, x**2 > 1), {}),
     "a piece that is not taken": ("proved", lambda: abs(x) >= SOFT, {}),
     "an assumption in pieces": ("refuted", lambda: x > -1, {"assumptions": [SOFT >= 0]}),
     "an undefined alternative": ("inconclusive", lambda: x > 0, {"assumptions": [(x < 0) | (log(x) > 0)]}),
@@ -199,3 +206,9 @@ def test_a_proof_says_that_it_takes_the_end_of_a_sum_to_be_whole():
 def test_a_refutation_names_a_float_that_stands_for_an_irrational():
     result = check(lambda: exp(p * math.log(2)) >= 2**p)
     assert result.verdict == "refuted" and "sympy.log(2)" in result.notes[0]
+
+
+def test_an_undefined_summand_is_explained_without_the_checkers_names():
+    k, last = sp.symbols("k last", integer=True, positive=True)
+    result = check(lambda: sp.Sum(x**k, (k, 0, last)) <= 1 / (1 - x), assumptions=[x > -1, x < 1])
+    assert result.verdict == "inconclusive" and "a summand may be undefined" in result.detail

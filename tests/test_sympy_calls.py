@@ -118,6 +118,7 @@ def only_at_zero():
         lambda: sp.Or(*(x == j for j in (0, 1)), x**2 != x),
         lambda: sp.Or(sp.Mod(k, 2) == 0, sp.Ne(k, 4)),
         lambda: {"one": (0 == x) | (abs(x) > 0)},  # noqa: SIM300
+        lambda: x != 0 and x**2 > 0,
         only_at_zero,
     ],
 )
@@ -144,6 +145,7 @@ SHARED = {"assumptions": [DOMAIN]}
     "make",
     [
         lambda: rv.symbolic(assumptions=[(x > 0) & (x != 1)]),
+        lambda: rv.symbolic(assumptions=[x != 1 and x > 0]),
         lambda: rv.symbolic(**SHARED),
         lambda: rv.for_all(assumptions=sp.Or(k % 2 == 0, k > 9)),
         lambda: rv.high_probability(bound=sp.Piecewise((0, abs(x) == 1), (1, True))),

@@ -66,9 +66,11 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:
-    """What the node joins, if it is one of sympy's connectives."""
+    """What the node joins, if it is a connective."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.RShift):
         return [node.left, node.right]
+    if isinstance(node, ast.BoolOp):
+        return node.values
     if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in CONNECTIVES:
         return [part for item in node.args for part in (item.elts if isinstance(item, ast.Tuple) else [item])]
     return []

@@ -77,6 +77,7 @@ class Translator:
         self.indexed: set[str] = set()
         self.scaled = scaled
         self._dummies: dict[Any, str] = {}
+        self._is_indexed: dict[str, bool] = {}
         self._bound: dict[str, Term] = {}
         self._depth = self._nodes = 0
 
@@ -105,6 +106,8 @@ class Translator:
             return self._symbol(node)
         if isinstance(node, AppliedUndef | sp.Indexed) and node.args:
             name, args = (node.base.name, node.indices) if node.is_Indexed else (node.name, node.args)
+            if self._is_indexed.setdefault(name, node.is_Indexed) != node.is_Indexed:
+                raise Undecided(f"{name} is both a function and an indexed symbol; rename one")
             if any(getattr(node, f"is_{flag}") is not None for flag in FUNCTION_FLAGS):
                 raise Undecided(f"the flags of {name} are not handled; state them as assumptions")
             return Term("call", *map(self.term, args), name=name)
@@ -264,6 +267,9 @@ class Translator:
             return 1 - self._indicator(statement.args[0])
         if isinstance(statement, sp.Implies):
             return 1 - self._indicator(statement.args[0]) * (1 - self._indicator(statement.args[1]))
+        if isinstance(statement, sp.Equivalent):
+            parts = [*map(self._indicator, statement.args)]
+            return multiply(parts) + multiply(1 - part for part in parts)
         if isinstance(statement, sp.logic.boolalg.BooleanFunction):
             raise Undecided(f"the prover does not handle {statement.func}; state each case by itself")
         return multiply(

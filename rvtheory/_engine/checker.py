@@ -1,6 +1,7 @@
 """One case to its verdict. The claim's kind checks it, unless it is inapplicable or vacuous."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 
@@ -10,11 +11,13 @@ from rvtheory._model import names
 from rvtheory._model.case import Case, show_assumption
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.measure import fixed_bound
+from rvtheory._sampling.prepare import is_ours
 from rvtheory._sampling.sharing import kept_apart
 from rvtheory._sampling.wholes import try_on_trials
 from rvtheory._workers.bench import Bench
 
 LARGEST_N = 10**18
+BRIEF_TRIALS, BRIEF_COST = 256, 10_000
 
 
 def check_case(case: Case, bench: Bench) -> list[Result]:
@@ -50,10 +53,25 @@ def _evaluate(case: Case, bench: Bench) -> list[Result]:
         [result] = _check(case, bench)
         if result.verdict == Verdict.REFUTED:  # so the stated ceiling is wrong
             return [result]
+    elif refuted := _brief_refutation(case, bench):
+        return [refuted]
     values = {key: value for key, value in result.values.items() if key != "trials_needed"}
     if (n := _bites_from(case)) is not None:
         reason, values = f"{reason}; it bites from n = {n:,}", values | {"bites_from": n}
     return [replace(result, verdict=Verdict.VACUOUS, detail=reason, values=values)]
+
+
+def _brief_refutation(case: Case, bench: Bench) -> Result | None:
+    """A few trials, where it is a user's word for the ceiling or the range that makes the claim vacuous."""
+    claim = case.claim
+    if (claim.ceiling is None and claim.within is None) or is_ours(case):
+        return None
+    options = replace(case.options, trials=BRIEF_TRIALS)
+    brief = replace(case, recipe=replace(case.recipe, options=options))
+    with suppress(UsageError):
+        if (trial := kind_of(claim).first_trial(brief)) is not None and trial.cost <= BRIEF_COST:
+            return next((r for r in _check(brief, bench) if r.verdict == Verdict.REFUTED), None)
+    return None
 
 
 def _check(case: Case, bench: Bench) -> list[Result]:

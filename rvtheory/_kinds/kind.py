@@ -5,7 +5,7 @@ values, the symbols of `where`, the subjects, and the names in `_model.names`.
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, ClassVar, ParamSpec
 
@@ -15,6 +15,7 @@ from rvtheory._base.errors import UsageError
 from rvtheory._base.python_equals import refuse_python_equals
 from rvtheory._model.case import Case
 from rvtheory._model.claim import KINDS, Claim, check_keywords
+from rvtheory._model.instance import Instance
 from rvtheory._model.result import Result
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.trials import Trial
@@ -47,6 +48,10 @@ class Kind:
         """Makes claims of this kind, from the keywords that all kinds take and from its `own`."""
         check_keywords(shared, [*SHARED, *own])
         return lambda function: Claim(cls.name, function, **own, **shared)
+
+    def instances(self, claim: Claim) -> Sequence[Instance]:
+        """The claim's instances, with whatever its other keywords add to them."""
+        return claim.instances
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
         """The verdicts on a case that meets its assumptions. Raise Failed for an outright failure."""

@@ -20,6 +20,8 @@ from rvtheory._base.options import FALSE_SUPPORT
 from rvtheory._base.text import numeral
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
 from rvtheory._kinds.remarks import noted
+from rvtheory._model import names
+from rvtheory._model.assumptions import facts_of
 from rvtheory._model.case import Case, bind, show_assumption
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance
@@ -28,6 +30,7 @@ from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.remains import is_at_its_floor
+from rvtheory._sampling.rounding import is_short
 from rvtheory._sampling.slips import why_unsound
 from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
@@ -35,6 +38,8 @@ from rvtheory._workers.bench import Bench
 FIRST_LOOK = 64
 # The trials double from one look to the next, and all are kept: at most 64·2¹⁵, two million, at a size.
 LOOKS = 16
+# Rounding may lose this share of a number.
+UNSEEN = 1e-13
 TOWARDS_ZERO = "a rate is read as {0} grows, not as it tends to 0; for that, let the size be 1/{0}"
 
 
@@ -55,20 +60,15 @@ def rate(
     margin: how far the exponent, the least-squares slope on logarithmic axes, may exceed the order's.
     """
     own = {"order": order, "over": over, "quantile": quantile, "margin": margin, "batched": batched}
-    decorate = Rate.decorator({"instances": [Instance("range")]} | shared, **own)
-
-    def make(function: Any) -> Claim:
-        claim = decorate(function)
-        name, sizes = _sizes(claim)
-        return replace(
-            claim, instances=[_with_size(instance, name, sizes[-1]) for instance in claim.instances]
-        )
-
-    return make
+    return Rate.decorator({"instances": [Instance("range")]} | shared, **own)
 
 
 class Rate(Kind):
     name = "rate"
+
+    def instances(self, claim: Claim) -> tuple[Instance, ...]:
+        name, sizes = _sizes(claim)
+        return tuple(_with_size(instance, name, sizes[-1]) for instance in claim.instances)
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
         return [_check(case, bench)]
@@ -135,8 +135,8 @@ def _with_size(instance: Instance, name: str, size: float) -> Instance:
 
 def _at_each_size(case: Case) -> list[Case]:
     name, sizes = _sizes(case.claim)
-    if name not in case.recipe.instance.parameters:
-        raise case.missing(name)
+    if name not in {names.SIZE, *facts_of(case.claim).names} and case.recipe.instance.derive is None:
+        raise UsageError(f"{case.title}: nothing in the claim uses {name!r}; name its size in over=")
     claim = replace(case.claim, bound=case.claim.order)
     return [bind(replace(case.recipe, claim=claim, found={name: size})) for size in sizes]
 
@@ -197,10 +197,17 @@ def _greatest_exponent(sizes: Sequence[float], low: Floats, high: Floats) -> flo
 def _slow_before_zero(sizes: Sequence[float], estimates: Floats, orders: Floats, margin: float) -> bool:
     """Whether support would rest on a fall to 0 alone. In doubles, every geometric decay ends in one."""
     count = int(np.argmax(estimates <= 0))
-    return (
-        count > 1
-        and _slope(sizes[:count], estimates[:count]) > _slope(sizes[:count], orders[:count]) + margin
+    if count == 1:  # there is no slope, so the 0 counts only if the order would leave a value to be seen
+        return bool(min(estimates[0], 1) * orders[1] / orders[0] < UNSEEN)
+    return count > 1 and (
+        _slope(sizes[:count], estimates[:count]) > _slope(sizes[:count], orders[:count]) + margin
     )
+
+
+def _first_left_of_zero(sizes: list[Any], estimates: Floats, ranked: list[Floats]) -> Any:
+    """A size whose quantile looks like what a subtraction leaves of 0, beside its other trials."""
+    left = is_short(estimates) & (estimates < UNSEEN * np.max(ranked, axis=1))
+    return sizes[np.argmax(left)] if left.any() else None
 
 
 def _limits(ranked: list[Floats], quantile: float, level: float) -> tuple[Floats, Floats]:
@@ -256,9 +263,11 @@ def _check(case: Case, bench: Bench) -> Result:
     )
     if doubt := next(filter(None, doubts), None):
         verdict, detail = Verdict.INCONCLUSIVE, doubt
-    elif lower > allowed and (size := _first_at_its_floor(cases, sizes, bench)):
+    elif lower > allowed and (
+        size := _first_left_of_zero(sizes, estimates, ranked) or _first_at_its_floor(cases, sizes, bench)
+    ):
         verdict = Verdict.INCONCLUSIVE
-        detail = f"at {name} = {numeral(size)} the quantity is only rounding error; end the range before it"
+        detail = f"at {name} = {numeral(size)} the quantile may be only rounding error; leave that size out"
     elif lower > allowed:
         verdict = Verdict.REFUTED
         detail = f"{span} the exponent is at least {lower:.3g}, where {allowed:.3g} is allowed"
@@ -266,7 +275,7 @@ def _check(case: Case, bench: Bench) -> Result:
         verdict = Verdict.INCONCLUSIVE
         detail = (
             f"at {name} = {numeral(sizes[np.argmin(estimates)])} the quantile is 0, which may be underflow "
-            f"or rounding, and until then it is slower than {claim.order}; end the range before it"
+            f"or rounding, and is not seen to keep up with {claim.order} until then; end the range before it"
         )
     elif upper == -math.inf:
         verdict = Verdict.SUPPORTED

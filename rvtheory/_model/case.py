@@ -231,9 +231,10 @@ def _surprises(claim: Claim, of_law: Mapping[str, Any], stated: set[str]) -> Ite
 def _check_constants(case: Case, used: list[str]) -> None:
     reasons = doubts(case.values[names.LAW])
     if name := next(filter(reasons.get, used), None):
+        given = "mean=..., variance=..." if name in names.MOMENTS else "low=..., high=..."
         raise UsageError(
             f"{case.title}: the claim uses the law's {name}, but {reasons[name]}; state the right constants "
-            "with Sampler(draw, mean=..., variance=...)"
+            f"with Sampler(draw, {given})"
         )
 
 

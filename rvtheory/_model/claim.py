@@ -30,6 +30,8 @@ class KindTraits(Protocol):
 
     on_domain: bool
 
+    def instances(self, claim: "Claim") -> Sequence[Instance]: ...
+
 
 KINDS: dict[str, KindTraits] = {}
 
@@ -140,6 +142,7 @@ class Claim:
         put("where", {symbol: self._expression("where", value) for symbol, value in where.items()})
         put("assumptions", self._assumptions())
         put("instances", self._instances())
+        put("instances", self._kind.instances(self))
         put("steps", (self.steps,) if isinstance(self.steps, str | Claim) else tuple(self.steps))
         if not isinstance(self.subjects, Mapping):
             raise UsageError(f"{self.name}: subjects= takes a dict, as in {{'estimator': numpy.mean}}")

@@ -12,6 +12,7 @@ from rvtheory._base.errors import UsageError, describe
 from rvtheory._model.names import LAW_CONSTANTS, MOMENTS
 
 SPREAD = ("variance", "sigma")
+ON_ALL_OF_SPACE = ("multivariate_normal", "multivariate_t", "matrix_normal", "matrix_t")
 MOST_ATOMS = 1000
 DRAWS = 4096
 # Each of the tests below, under 1,000 in all, doubts a right law with at most this probability.
@@ -32,11 +33,10 @@ def meant(value: float, scale: float) -> Fraction | None:
 
 def _unshifted(source: Any) -> tuple[Any, float]:
     """A discrete law without its `loc`, and that. scipy casts the shifted draws to whole numbers."""
-    if not (hasattr(source, "pmf") and hasattr(source, "dist")):
+    if not (hasattr(source, "pmf") and (shift := _location(source))):
         return source, 0
-    count, named = source.dist.numargs, dict(source.kwds)
-    shift = named.pop("loc", source.args[count] if len(source.args) > count else 0)
-    return (source.dist(*source.args[:count], **named), shift) if shift else (source, 0)
+    named = {name: value for name, value in source.kwds.items() if name != "loc"}
+    return source.dist(*source.args[: source.dist.numargs], **named), shift
 
 
 def _support(source: Any) -> tuple[float, float]:
@@ -82,10 +82,8 @@ def described(source: Any) -> dict[str, Any]:
         return drawn + shift if shift else drawn
 
     with warnings.catch_warnings(action="ignore"):
-        mean, variance = (
-            float(source.mean()),
-            float(source.var() if hasattr(source, "var") else source.variance()),
-        )
+        mean, variance = float(source.mean()), _variance(source)
+    low, high, mean = (_without_residue(value, _location(source)) for value in (low, high, mean))
     density = plain.logpmf if _is_discrete(plain) else plain.logpdf
     return {
         "draw": draw,
@@ -95,6 +93,19 @@ def described(source: Any) -> dict[str, Any]:
         "high": high,
         "log_density": (lambda x: density(np.round(x - shift))) if shift else density,
     }
+
+
+def _location(source: Any) -> float:
+    if not hasattr(source, "dist"):
+        return 0
+    count = source.dist.numargs
+    location: float = source.kwds.get("loc", source.args[count] if len(source.args) > count else 0)
+    return location
+
+
+def _without_residue(value: float, location: float) -> float:
+    """0, where a constant is what rounding leaves of loc − loc."""
+    return 0.0 if abs(value) < SLIP / 10 * abs(location) else value
 
 
 def _is_discrete(source: Any) -> bool:
@@ -140,10 +151,16 @@ def doubts(law: Any, source: Any) -> dict[str, str]:
         x = np.asarray(law.draw(np.random.default_rng(0), (DRAWS,)), dtype=float)
         if hasattr(source, "support"):
             return _of_numbers(law, source, np.sort(x))
+        unbounded = type(source).__name__.startswith(ON_ALL_OF_SPACE)
+        ends = {} if unbounded else dict.fromkeys(("low", "high"), "scipy states no range for this law")
         if law.mean is None or (variance := _variances(source)) is None:
-            return {}
+            return ends
         columns = zip(x.reshape(DRAWS, -1).T, np.ravel(law.mean), np.ravel(variance), strict=False)
-        return next(filter(None, (_of_moments(*column) for column in list(columns)[:8])), {})
+        return ends | next(filter(None, (_of_moments(*column) for column in list(columns)[:8])), {})
+
+
+def _variance(source: Any) -> float:
+    return float(source.var() if hasattr(source, "var") else source.variance())
 
 
 def _variances(source: Any) -> Any:
@@ -171,6 +188,9 @@ def _of_numbers(law: Any, source: Any, x: Any) -> dict[str, str]:
         or _too_many(high - x, lambda t: (high - mean) / t)
     ):
         return dict.fromkeys(MOMENTS, f"scipy reports the mean {mean:.3g}, which {drawn} rule out")
+    quartiles = x[[DRAWS // 4, -DRAWS // 4]]
+    if variance == math.inf and math.isnan(_variance(source)) and np.ptp(x) < 12 * np.ptp(quartiles):
+        return dict.fromkeys(SPREAD, "scipy finds no variance, though its draws show no heavy tail")
     if variance < 0:
         return dict.fromkeys(SPREAD, f"scipy reports the variance {variance:.3g}, so there may be none")
     if variance == 0 and x[0] < x[-1]:

@@ -59,7 +59,7 @@ def _keeps_a_comparison(frame: FrameType) -> int | None:
     steps = [step for step in dis.get_instructions(caller.f_code) if step.opname != "EXTENDED_ARG"]
     this, then = (sum(step.offset <= caller.f_lasti for step in steps) + shift for shift in (-1, 0))
     # pytest rewrites an assert so that it stores the value, under a name that starts with @.
-    used = not any(word in steps[then].opname + steps[then].argrepr for word in ("JUMP", "COPY", "@"))
+    used = not any(word in steps[then].opname + steps[then].argrepr for word in ("POP_JUMP", "@"))
     return caller.f_lineno if steps[this].opname == "COMPARE_OP" and used else None
 
 

@@ -50,3 +50,17 @@ def test_a_truncated_law_of_the_newer_style_is_read(high):
     instances = [rv.Instance(str(delta), law, n=1, delta=delta) for delta in (0.1, 0.2)]
     results = rv.run(rv.high_probability(bound=2, instances=instances)(lambda x: x[0]), store=None)
     assert [result.verdict for result in results] == ["refuted", "supported"]
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "vacuous"), (0.8, "refuted")])
+def test_a_wrong_range_or_ceiling_does_not_hide_behind_vacuous(shift, verdict):
+    instances = [rv.Instance("i", stats.uniform(shift), n=1, delta=0.1)]
+    for make, stated in ((rv.expectation, {"within": (0, 1)}), (rv.high_probability, {"ceiling": 1})):
+        claim = make(bound=1, instances=instances, **stated)(lambda x: x[0])
+        assert rv.run(claim, store=None)[0].verdict == verdict
+
+
+def test_a_bound_that_rounds_to_the_ceiling_is_not_vacuous():
+    instances = [rv.Instance("i", stats.uniform(), n=1, delta=0.1)]
+    claim = rv.high_probability(bound=1 - sp.exp(-40), ceiling=1, instances=instances)(lambda x: x[0])
+    assert rv.run(claim, store=None)[0].verdict == "supported"
