@@ -72,3 +72,8 @@ def test_atoms_too_light_for_a_double_settle_nothing():
 def test_a_constant_that_scipy_does_not_know_is_not_taken_for_infinite(law, bound):
     with pytest.raises(rv.UsageError, match="state the right constants"):
         verdict(rv.high_probability, np.max, law, bound=bound / 1000, probability=0.1)
+
+
+def test_a_law_that_scipy_cannot_draw_from_is_named():
+    with pytest.raises(rv.UsageError, match="scipy cannot draw"):
+        verdict(rv.for_all, lambda: True, stats.dirichlet_multinomial([1, 2], 3))

@@ -157,6 +157,37 @@ def test_pythons_equals_among_the_keywords_is_refused(make):
         make()
 
 
+LOSS = eta * k * x**2
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: rv.symbolic(where=STEP, assumptions=[x <= eta.subs(k, k + 1)]),
+        lambda: rv.symbolic(where=STEP, assumptions=[x <= (2 * rate).subs({x: 1, k: 2})]),
+        lambda: rv.for_all(where=STEP, bound=sp.diff(LOSS, k)),
+        lambda: rv.expectation(where=STEP, bound=1 + LOSS.diff(k, 2)),
+        lambda: rv.expectation(where=STEP, bound=sp.summation(eta, (k, 1, t))),
+        lambda: rv.symbolic(where=STEP)(only_at_zero).restate(name="d", assumptions=LOSS.diff(k) > 0),
+    ],
+)
+def test_a_definition_that_is_held_constant_among_the_keywords_is_refused(make):
+    with pytest.raises(rv.UsageError, match=r"line \d+: in .* in terms of k"):
+        make()
+
+
+def test_keywords_may_work_in_any_other_variable():
+    claim = rv.for_all(
+        where=STEP,
+        bound=LOSS.diff(x, 2)
+        + sp.summation(eta, (t, 1, k))
+        + LOSS.subs(x, k)
+        + eta.subs(STEP).subs(k, k + 1),
+        instances=[rv.Instance("i", k=1)],
+    )
+    assert rv.run(claim(lambda: 4.5), store=None)[0].values["bound"] == 4.5
+
+
 def test_pythons_equals_on_numbers_is_left_alone():
     flag = 2
     claim = rv.for_all(

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, ParamSpec
 import sympy as sp
 
 from rvtheory._base.errors import UsageError
-from rvtheory._base.python_equals import refuse_python_equals
+from rvtheory._base.slips_in_keywords import refuse_slips
 from rvtheory._model.case import Case
 from rvtheory._model.claim import KINDS, Claim, check_keywords
 from rvtheory._model.instance import Instance
@@ -98,7 +98,7 @@ def keywords_only(make: Callable[P, Decorator]) -> Callable[P, Decorator]:
     def checked(*args: P.args, **keywords: P.kwargs) -> Decorator:
         if args:
             raise UsageError(f"write @{make.__name__}(...) with parentheses, and name each argument in them")
-        refuse_python_equals(getattr(inspect.currentframe(), "f_back", None))
+        refuse_slips(getattr(inspect.currentframe(), "f_back", None), keywords.get("where"))
         return make(*args, **keywords)
 
     return checked

@@ -12,7 +12,7 @@ import sympy as sp
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError, suggest
 from rvtheory._base.options import require_whole
-from rvtheory._base.python_equals import refuse_python_equals
+from rvtheory._base.slips_in_keywords import refuse_slips
 from rvtheory._model import names
 from rvtheory._model.instance import Instance
 
@@ -149,7 +149,7 @@ class Claim:
 
     def restate(self, *, name: str, **changes: Any) -> "Claim":
         """A variant under a new name, with any keywords changed: a sharper form, a misreading, a repair."""
-        refuse_python_equals(getattr(inspect.currentframe(), "f_back", None))
+        refuse_slips(getattr(inspect.currentframe(), "f_back", None), changes.get("where", self.where))
         check_keywords(changes, [item.name for item in fields(self) if item.init])
         dropped: dict[str, Any] = {key: None for key, replaced in STANDS_FOR.items() if replaced in changes}
         return replace(self, name=name, **dropped | changes)

@@ -137,6 +137,8 @@ def as_law(source: Any) -> Law:
         return source
     if hasattr(source, "rvs") or (hasattr(source, "sample") and hasattr(source, "support")):
         return _from_scipy(source)
+    if type(source).__module__.startswith("scipy.stats"):
+        raise UsageError("scipy cannot draw from this distribution; give a function draw(rng, shape)")
     if callable(source):
         return Sampler(source)
     data = Finite(source).atoms

@@ -10,14 +10,9 @@ from typing import Any
 
 import sympy as sp
 
-from rvtheory._base import formula
-from rvtheory._base.python_equals import NOT_AN_EQUATION
+from rvtheory._base.slips_in_keywords import NOT_AN_EQUATION, inputs_of, taken_for_constants
 from rvtheory._prover.as_written import arguments_of, enters_sympy, only_builds, substituted
 
-TAKEN_FOR_CONSTANT = (
-    "{0} is defined in terms of {1}, but sympy's {2} takes it for a constant; write its definition in its "
-    "place, or leave it out of where= if it is meant as one"
-)
 # These take a variable, and then the ends of its range or a point.
 WITH_ENDS = {"integrate", "summation", "product"}
 AT_A_POINT = {"limit", "series"}
@@ -25,10 +20,7 @@ AT_A_POINT = {"limit", "series"}
 
 def why_misbuilt(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Expr]) -> str | None:
     """How `build` takes `==` for an equation, or works in a variable and misses it in `where`."""
-    inputs = {symbol.name: formula.names(definition) for symbol, definition in where.items()}
-    for name, direct in inputs.items():  # definitions come in order
-        inputs[name] = direct.union(*(inputs.get(other, ()) for other in direct))
-    reasons: list[str] = []
+    inputs, reasons = inputs_of(where), list[str]()
 
     def watch(frame: FrameType, event: str, arg: Any) -> None:
         if not enters_sympy(frame):
@@ -36,10 +28,7 @@ def why_misbuilt(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Expr]) -
         if frame.f_code.co_name in ("__eq__", "__ne__") and (line := _keeps_a_comparison(frame)):
             reasons.append(f"on line {line}, {NOT_AN_EQUATION}")
         elif where and (frame.f_code.co_name == "__call__" or not only_builds(frame)):
-            held, variables = _roles(frame)
-            for name in sorted(held & inputs.keys() - variables):
-                if missed := inputs[name] & variables:
-                    reasons.append(TAKEN_FOR_CONSTANT.format(name, min(missed), frame.f_code.co_name))
+            reasons.extend(taken_for_constants(inputs, *_roles(frame), frame.f_code.co_name))
 
     tracer = sys.gettrace()
     sys.settrace(watch)
