@@ -13,6 +13,7 @@ from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.measure import fixed_bound
 from rvtheory._sampling.prepare import is_ours
 from rvtheory._sampling.sharing import kept_apart
+from rvtheory._sampling.steps import notes_on_ties
 from rvtheory._sampling.wholes import try_on_trials
 from rvtheory._workers.bench import Bench
 
@@ -79,6 +80,7 @@ def _check(case: Case, bench: Bench) -> list[Result]:
     if (trial := kind.first_trial(case)) is not None:
         try_on_trials(case, bench, trial)
         case = kept_apart(case, bench, trial)
+        case = replace(case, notes=[*case.notes, *notes_on_ties(case)])
     return kind.check(case, bench)
 
 

@@ -1,7 +1,9 @@
 """Working out a claim's definitions, and weighing its assumptions, at one case's values."""
 
+import math
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -143,7 +145,19 @@ def show_assumption(case: Any, label: str) -> str:
     known = [name for name in sorted(formula.names(relation)) if formula.is_number(case.values.get(name))]
     text = label if label == _text(relation) else f"{label}: {_text(relation)}"
     shown = ", ".join(f"{name} = {formula.as_float(case.values[name]):.6g}" for name in known)
+    if case.assumptions.get(label) is False:
+        shown += "".join(_as_fraction(name, case.recipe.instance.parameters.get(name)) for name in known)
     return f"{text} ({shown})" if known else text
+
+
+def _as_fraction(name: str, value: Any) -> str:
+    """A hint, where the last digit of a float such as 1/11 may be all that breaks an assumption."""
+    if not isinstance(value, float) or not math.isfinite(value):
+        return ""
+    simple = Fraction(value).limit_denominator(10_000)
+    if float(simple) != value or simple == formula.read(value):
+        return ""
+    return f"; {name} is read as {value}, so for {simple} give {simple!r}"
 
 
 _text = lru_cache(maxsize=1024)(str)

@@ -1,15 +1,15 @@
 """A claim's relations as its function wrote them, before sympy could simplify or decide them."""
 
 import inspect
-import math
 import sys
 from collections.abc import Callable, ItemsView, Mapping
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
 import sympy as sp
-from sympy.core.cache import clear_cache
-from sympy.core.sympify import converter
+
+from rvtheory._base.conversion import floats_read_as
 
 MAX_CALLS = 300_000
 # These give the same value whether or not their input was evaluated. Others, such as `coeff`, may not.
@@ -81,14 +81,6 @@ def with_decimals(build: Callable[[], Any]) -> Any:
 
     In floats, the derivative of 0.1·x³ is a little more than 0.3·x².
     """
-    before = dict(converter)
-    converter[float] = lambda x: sp.Rational(repr(float(x))) if math.isfinite(x) else sp.Float(x)
-    clear_cache()  # it holds what sympy made of the same floats before
-    try:
+    with floats_read_as(lambda x: sp.Rational(repr(x))), suppress(Exception):
         return build()
-    except Exception:
-        return None
-    finally:
-        converter.clear()
-        converter.update(before)
-        clear_cache()
+    return None

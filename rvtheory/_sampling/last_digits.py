@@ -12,11 +12,15 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from types import FrameType
 from typing import Any
 
 import numpy as np
+
+from rvtheory._model.subject import Subject
+from rvtheory._sampling.stored_digits import anew, stored_digits_disturbed
 
 EPSILON = sys.float_info.epsilon
 GOLDEN = 0x9E3779B97F4A7C15  # multiplying by it scatters neighbouring integers
@@ -111,7 +115,14 @@ def jittered(function: Callable[..., Any], pattern: Pattern) -> Callable[..., An
     """The function, with each Python instruction, and all that it calls in C, rounding by the `pattern`."""
 
     def call(*arguments: Any, **named: Any) -> Any:
-        with _libraries_rounded_again(getattr(function, "__globals__", {}), pattern), _directed(pattern):
+        roles = {role: value for role, value in named.items() if isinstance(value, Subject)}
+        named |= {role: replace(value, function=anew(value.function)) for role, value in roles.items()}
+        subjects = [value.function for value in roles.values()]
+        with (
+            stored_digits_disturbed([function, *subjects], PATTERNS.index(pattern)),
+            _libraries_rounded_again(getattr(function, "__globals__", {}), pattern),
+            _directed(pattern),
+        ):
             return function(*arguments, **named)
 
     return call

@@ -13,6 +13,7 @@ from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names
 from rvtheory._model.assumptions import facts_of
 from rvtheory._model.case import Case
+from rvtheory._sampling.steps import with_ties
 
 Floats = NDArray[np.float64]
 
@@ -34,6 +35,7 @@ def measure(
         return outputs[names.VALUE], outputs[names.VALUE]
     quantity, limit, values = written_out(case, outputs, bound is not None, ndim)
     check_flags(case, outputs)
+    quantity, limit = (with_ties(side, frozenset(outputs)) for side in (quantity, limit))
     # Beyond the range of doubles only the ratio of the two is kept, which does for an event but not a mean.
     extreme = bound is not None and case.claim.probability is not None and doubles.out_of_range(bound, bound)
     try:
