@@ -104,3 +104,9 @@ def test_a_tie_at_a_jump_is_a_tie(quantity, law, expected):
 def test_a_float_that_breaks_an_assumption_by_its_last_digit_gets_a_hint():
     claim = rv.for_all(assumptions=[a <= 1 / n], instances=[rv.Instance("i", a=1 / 11, n=11)])(lambda: True)
     assert "give Fraction(1, 11)" in rv.run(claim, store=None)[0].detail
+
+
+def test_an_input_that_software_floats_absorb():
+    claim = rv.for_all(bound=a, instances=rv.grid(a=[-1e-300, -1e-70]))
+    with mpmath.workdps(50):
+        assert "refuted" not in verdicts(claim(lambda a: mpmath.log(1 + mpmath.mpf(a))))

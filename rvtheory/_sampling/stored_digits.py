@@ -1,6 +1,7 @@
 """Rounding that the processor's direction cannot reach: it was done earlier, or is done in software."""
 
 import inspect
+import math
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator
@@ -29,14 +30,18 @@ class Slot(NamedTuple):
 
 
 @contextmanager
-def stored_digits_disturbed(functions: Iterable[Any], variant: int) -> Iterator[None]:
-    """Their memoised floats are worked out anew, their tables lose a digit, and software floats gain some."""
+def stored_digits_disturbed(functions: Iterable[Any], variant: int, least: float) -> Iterator[None]:
+    """Their memoised floats are worked out anew, their tables lose a digit, and software floats gain some.
+
+    Those gain enough that 1 does not absorb the `least` input.
+    """
+    more = MORE_DIGITS - round(math.log10(max(least, math.ulp(0))))
     with ExitStack() as stack:
-        stack.enter_context(mpmath.workdps(mpmath.mp.dps + MORE_DIGITS))
-        stack.enter_context(localcontext(prec=getcontext().prec + MORE_DIGITS))
+        stack.enter_context(mpmath.workdps(mpmath.mp.dps + more))
+        stack.enter_context(localcontext(prec=getcontext().prec + more))
         slots = list(_slots(list(functions)))
         if any(isinstance(slot.value, sp.Basic) or slot.value is sp for slot in slots):
-            stack.enter_context(floats_read_as(lambda x: sp.Float(x, sys.float_info.dig + MORE_DIGITS)))
+            stack.enter_context(floats_read_as(lambda x: sp.Float(x, sys.float_info.dig + more)))
         for value, put in slots:
             other = anew(value) if _is_memoised(value) else _disturbed(value, variant)
             if other is not value:
