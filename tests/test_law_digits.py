@@ -34,8 +34,17 @@ def verdict(make, function, law, **keywords):
         (stats.multivariate_normal([0, 0]), high < sp.oo, False),
         (stats.cauchy(), sigma < sp.oo, False),
         (SPARSE, variance >= 1 + 1e-12, False),
-        ([-1, 1.000000000000004], high <= 1 - 1e-15, False),
+        ([-1, 1.000000000000004], high <= 1 - 1e-14, False),
         ([-1, 1.00000000000001], sp.Eq(mean, 0), False),
+        (stats.norm(0, 3**0.5), sigma <= 3**0.5, True),
+        (stats.norm(0, 1 / 7), sp.Eq(sigma, 1 / 7), True),
+        (stats.expon(scale=3**0.5), variance <= mean**2, True),
+        (stats.logistic(), (variance <= sp.pi**2 / 3) & (mean >= 0), True),
+        (stats.lognorm(1), mean <= sp.sqrt(sp.E), True),
+        (stats.bernoulli(0), high <= 0, True),
+        (stats.norm(), sigma <= 1 - 1e-14, False),
+        (stats.norm(), sigma < 1, False),
+        (stats.cauchy(), variance <= 5, False),
         ([0, 1], a <= 0.09999999, False),
     ],
 )
@@ -77,3 +86,11 @@ def test_a_constant_that_scipy_does_not_know_is_not_taken_for_infinite(law, boun
 def test_a_law_that_scipy_cannot_draw_from_is_named():
     with pytest.raises(rv.UsageError, match="scipy cannot draw"):
         verdict(rv.for_all, lambda: True, stats.dirichlet_multinomial([1, 2], 3))
+
+
+def test_a_search_keeps_the_law_whose_constant_is_written_into_the_claim():
+    n, delta = sp.symbols("n delta")
+    instances = [rv.Instance("coin", [-1, 1], n=4, delta=0.2)]
+    claim = rv.high_probability(bound=sigma / sp.sqrt(n * delta), where={sigma: 1}, instances=instances)
+    results = rv.run(claim(lambda x, mean: abs(x.mean() - mean)), search=True, profile="quick", store=None)
+    assert results[0].verdict == "supported" and "refuted" not in {result.verdict for result in results}

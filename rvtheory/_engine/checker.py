@@ -11,6 +11,7 @@ from rvtheory._model import names
 from rvtheory._model.case import Case, show_assumption
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.measure import fixed_bound
+from rvtheory._sampling.out_of_range import why_out_of_range
 from rvtheory._sampling.prepare import is_ours
 from rvtheory._sampling.sharing import kept_apart
 from rvtheory._sampling.steps import notes_on_ties
@@ -81,7 +82,11 @@ def _check(case: Case, bench: Bench) -> list[Result]:
         try_on_trials(case, bench, trial)
         case = kept_apart(case, bench, trial)
         case = replace(case, notes=[*case.notes, *notes_on_ties(case)])
-    return kind.check(case, bench)
+    results = kind.check(case, bench)
+    decided = trial is not None and results[0].verdict in (Verdict.SUPPORTED, Verdict.REFUTED)
+    if decided and (trial := kind.trial(case)) and (doubt := why_out_of_range(case, bench, trial)):
+        return [replace(results[0], verdict=Verdict.INCONCLUSIVE, detail=doubt, evidence={})]
+    return results
 
 
 def _bites_from(case: Case) -> int | None:

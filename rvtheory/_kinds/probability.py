@@ -13,7 +13,7 @@ from rvtheory._kinds.kind import Decorator, keywords_only
 from rvtheory._kinds.remarks import ENUMERATED, apart, apart_from_logs, noted, to_within, undecided
 from rvtheory._kinds.sampled import FailureRate, Search, budget, limit_of
 from rvtheory._model import names
-from rvtheory._model.case import Case
+from rvtheory._model.case import Case, bind
 from rvtheory._model.laws import LIGHT_ATOMS, Finite, is_partial
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling import rounding
@@ -31,6 +31,9 @@ from rvtheory._sampling.tail import Tail
 from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
 
+ROUNDED_LAW = (
+    "it fails on a law with next to no spread, by what may be the code's rounding error; assume a least sigma"
+)
 DELTA = sp.Symbol(names.LEVEL)
 
 
@@ -87,12 +90,28 @@ class HighProbability(FailureRate):
 
     def check(self, case: Case, bench: Bench) -> list[Result]:
         if every_law.applies(case):
-            return [every_law.check(case, bench)]
+            return [self._on_every_law(case, bench)]
         trial, find = trial_of(case), find_weighted if is_weighted(case) else find_chance
         found = find(case, bench, trial, limit_of(case), budget(case, trial))
         if found.tail.refuted() and not (found.doubt or case.claim.strict or found.tail.limit.at_least):
             found = replace(found, doubt=why_only_remains(case, bench, trial))
         return [_result(case, found)]
+
+    def _on_every_law(self, case: Case, bench: Bench) -> Result:
+        """On a law with next to no spread, the code's rounding error alone can miss a bound such as σ/√n."""
+        result, law = every_law.check(case, bench), case.values[names.LAW]
+        if result.verdict != Verdict.REFUTED or law.ladder is not None:
+            return result
+        if result.values["worst_sigma"] > rounding.FAINT * max(abs(law.atoms)):
+            return result
+        [there] = self.check(
+            bind(replace(case.recipe, law=Finite(law.atoms, result.evidence["weights"]))), bench
+        )
+        if there.verdict == Verdict.REFUTED:
+            return result
+        return replace(
+            result, verdict=Verdict.INCONCLUSIVE, detail=ROUNDED_LAW, certificate=None, evidence={}
+        )
 
     def trial(self, case: Case) -> Trial | None:
         return None if every_law.applies(case) else proposed(case, trial_of(case))

@@ -57,8 +57,8 @@ class Sampled(Kind):
         ceiling, bound = self.ceiling(case), fixed_bound(case)
         if bound == ceiling < math.inf and _is_below(case, bound):
             return None
-        if bound == ceiling == math.inf and not case.claim.quantity.is_Symbol and _is_finite(case):
-            return None  # a formula can exceed every double
+        if bound == ceiling == math.inf and _is_finite(case):
+            return None  # it is only beyond every double
         if bound is not None and (bound > ceiling or (bound == ceiling and not case.claim.strict)):
             return f"the bound {bound:.6g} is not below the worst possible outcome, {ceiling:.6g}"
         return None

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import sympy as sp
 
 from rvtheory._base import formula
@@ -20,6 +21,7 @@ from rvtheory._model.subject import keywords
 
 # sympy prints and walks expressions by recursion, and Python's stack ends a little beyond this.
 DEEPEST = 100
+LAST_DIGITS = sp.Rational(2, 10**15)
 
 
 class Facts(NamedTuple):
@@ -108,7 +110,7 @@ def _predicate(case: Any, label: str, predicate: Any) -> bool | None:
         return None
     met = case.call(label, predicate)
     with suppress(TypeError, ValueError):
-        if not isinstance(met, Iterator | Awaitable):  # these are true whatever they would give
+        if not isinstance(met, Iterator | Awaitable | None):  # these have one truth whatever is meant
             return bool(met)
     raise UsageError(f"{case.title}: the assumption {label!r} returned {met!r:.60}; return one bool")
 
@@ -116,9 +118,8 @@ def _predicate(case: Any, label: str, predicate: Any) -> bool | None:
 def _relation(case: Any, relation: sp.Basic) -> bool | None:
     values = case.trial_values
     met = formula.truth(relation, values)
-    if met is False and (meant := laws.as_meant(values)):
-        defined = {s: e for s, e in case.claim.where.items() if s.name not in case.recipe.instance.parameters}
-        return bool(formula.truth(formula.expand(relation, defined), values | meant))
+    if met is False:
+        return _is_met_but_for_rounding(case, relation)
     if met is not None or _drawn(case, relation):
         return met
     undefined = {s: e for s, e in case.claim.where.items() if s.name not in values}
@@ -129,6 +130,36 @@ def _relation(case: Any, relation: sp.Basic) -> bool | None:
     if getattr(values.get(names.LAW), "stands_for_many", False) and unknown <= set(names.MOMENTS):
         return None
     raise case.missing(min(unknown))
+
+
+def _is_met_but_for_rounding(case: Any, relation: sp.Basic) -> bool:
+    """The variance of ±√2 and 0 is meant as 1, and a single-precision 0.1 as 0.1."""
+    given, law = case.recipe.instance.parameters, case.values.get(names.LAW)
+    relation = formula.expand(relation, {s: e for s, e in case.claim.where.items() if s.name not in given})
+    singles = {name: float(str(value)) for name, value in given.items() if isinstance(value, np.float32)}
+    rounded = (
+        laws.rounded_constants(law) - given.keys()
+        if formula.names(relation) & {*names.LAW_CONSTANTS}
+        else set()
+    )
+    if not (singles or rounded):
+        return False
+
+    def loosened(part: Any) -> Any:
+        if part.rel_op not in ("<=", ">=", "==") or not formula.names(part) & rounded:
+            return part
+        # The mean of centred data is what rounding leaves of the atoms.
+        sizes = [
+            *part.args,
+            *[sp.Symbol("sigma")] * ("mean" in formula.names(part) and isinstance(law, laws.Finite)),
+        ]
+        with sp.evaluate(False):
+            return sp.Or(part, sp.Abs(part.lhs - part.rhs) < LAST_DIGITS * sp.Add(*map(sp.Abs, sizes)))
+
+    with suppress(formula.Undecided):
+        changes = {part: loosened(part) for part in relation.atoms(sp.Rel)}
+        return bool(formula.truth(relation.xreplace(changes), case.trial_values | singles))
+    return False
 
 
 def _drawn(case: Any, expression: sp.Basic) -> bool:

@@ -1,7 +1,7 @@
 """Probability laws to draw samples from."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -19,6 +19,8 @@ from rvtheory._model import names, scipy_laws
 Shape = int | tuple[int, ...]
 # The moments of a law with more atoms than this are worked out in doubles.
 MOST_EXACT_ATOMS = 1000
+# Beside a weight this small, one of 0 is taken to have underflowed.
+NEAR_UNDERFLOW = 1e-100
 LIGHT_ATOMS = "it may turn on atoms of the law whose probabilities are too small for a double"
 
 
@@ -153,8 +155,9 @@ def _from_scipy(source: Any) -> Law:
         law = Finite(*listed)
         law._of_integers = not (law.atoms % 1).any()
         if not hasattr(getattr(source, "dist", source), "xk"):
-            law._computed, law._partial = True, not listed[1].all()
-            law._ends = float(listed[0].min()), float(listed[0].max())  # far ones may underflow to 0
+            law._computed, law._partial = True, not listed[1].all() and law.weights.min() < NEAR_UNDERFLOW
+            if law._partial:
+                law._ends = float(listed[0].min()), float(listed[0].max())
             (mean, variance), sigma = law._moments, math.sqrt(law._moments[1])
             mean = 0.0 if listed[0][0] < 0 and abs(mean) < scipy_laws.SLIP * sigma else mean
             vars(law)["_moments"] = _meant(RoundedScalar, mean, sigma), _meant(Rounded, variance, variance)
@@ -203,28 +206,12 @@ def constants(law: Law) -> dict[str, Any]:
     return known if mean is None else known | {"mean": mean}
 
 
-def as_meant(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Other readings of values whose last digits are rounding, under which an assumption may be met.
-
-    The variance of ±√2 and 0 is meant as 1, and the mean of centred data as 0.
-    """
-    meant: dict[str, Any] = {k: float(str(v)) for k, v in values.items() if isinstance(v, np.float32)}
-    law = values.get(names.LAW)
-    if not isinstance(law, Finite) or all(float(f"{v:.15g}") == v for v in _some_numbers(law)):
-        return meant
-    own, size = constants(law), float(np.abs(law.atoms).max())
-    for name in ("mean", "variance", "low", "high"):
-        if np.ndim(value := own[name]) == 0 and formula.read(values.get(name)) == formula.read(value):
-            centred = name == "mean" and law._ends[0] < 0 and abs(value) < scipy_laws.SLIP * own["sigma"]
-            if (simple := 0 if centred else scipy_laws.meant(value, size**2 + size)) is not None:
-                meant[name] = simple
-    if "variance" in meant and formula.read(values.get("sigma")) == formula.read(own["sigma"]):
-        meant["sigma"] = sp.sqrt(meant["variance"])
-    return meant
-
-
-def _some_numbers(law: Finite) -> list[float]:
-    return [*law.atoms.flat[:MOST_EXACT_ATOMS], *law._given[:MOST_EXACT_ATOMS]]
+def rounded_constants(law: Any) -> set[str]:
+    """Those whose last digits are rounding: all of scipy's, and those of atoms or weights such as √2."""
+    if isinstance(law, Finite) and not law._computed:
+        numbers = [*law.atoms.flat[:MOST_EXACT_ATOMS], *law._given[:MOST_EXACT_ATOMS]]
+        return set() if all(float(f"{v:.15g}") == v for v in numbers) else set(names.LAW_CONSTANTS)
+    return set(names.LAW_CONSTANTS) if isinstance(law, Finite | _Reported) else set()
 
 
 def is_partial(law: Any) -> bool:

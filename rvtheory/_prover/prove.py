@@ -105,7 +105,7 @@ def _steps(search: Search, goal: Fact, assumptions: Sequence[Fact]) -> Steps | s
         if (found := search.prove(task)) is None:
             if task is main:
                 return _remainder(main, search.stuck or main)
-            if task.goal.term.names - main.goal.term.names:  # the checker's own name for an index
+            if task.goal.term.names - goal.term.names:  # the checker's name for an index
                 return "a summand may be undefined, as q**k is unless q > 0; add that to the assumptions"
             needed = show_fact(task.goal)
             return f"it is defined only where {needed}, which was not shown; add that to the assumptions"

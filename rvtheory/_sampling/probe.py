@@ -1,5 +1,6 @@
 """Calling a for-all claim's function again, to weigh an excess over its bound."""
 
+import copy
 import math
 import warnings
 from collections.abc import Callable
@@ -22,7 +23,7 @@ from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling.call import Call, Outside
 from rvtheory._sampling.copies import Data, of_drawn
 from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
-from rvtheory._sampling.last_digits import PATTERNS, Pattern, jittered, rounded_again, with_floats
+from rvtheory._sampling.last_digits import PATTERNS, Pattern, floats_in, jittered, rounded_again, with_floats
 from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.rounding import ORDINARY, states_the_error
 from rvtheory._sampling.stability import is_unstable
@@ -31,6 +32,7 @@ from rvtheory._sampling.stability import is_unstable
 TINY = 1e-6
 # The 30th root of a product that has underflowed is off by less than this.
 LEFT_BY_UNDERFLOW = 1e-10
+HUGE = 1e300
 # So many of the subjects' calls are tried for stability, and each try takes so many calls.
 MOST_JUDGED, CALLS_TO_JUDGE = 4, 14
 
@@ -113,7 +115,20 @@ class Probe:
             return False
         if excess.amount <= LEFT_BY_UNDERFLOW and self._underflows():
             return True
-        return not has_subject and excess.is_ill_conditioned()
+        return not has_subject and (excess.is_ill_conditioned() or self._loses_a_long_integer(excess))
+
+    def _loses_a_long_integer(self, excess: Excess) -> bool:
+        """Whether one too long for a double is used as one, and its last digits explain the excess."""
+
+        def again(change: Callable[[Any], Any], pattern: Pattern | None) -> Run | None:
+            return self._again(lambda arguments: change(_long_as_floats(arguments)), pattern)
+
+        inputs = _long_as_floats(excess.inputs)
+        if len(floats_in(inputs)) == len(floats_in(excess.inputs)):
+            return False
+        same = (run := again(copy.copy, None)) is not None and run.gap == excess.amount
+        measured = Excess(excess.amount, excess.bound, inputs, again, excess.has_unstable_subject)
+        return same and measured.find(drawn=True, shrinking=False) is not Finding.REAL
 
     def _underflows(self) -> bool:
         """Whether a product of the inputs is too small for a double. Only NumPy's floats report that."""
@@ -174,13 +189,19 @@ class Probe:
             quantity, bound, tolerance = map(formula.as_float, self.call.sides(answer)[:3])
         except (Failed, UsageError, Outside, Hang) as error:
             self.hung = isinstance(error, Hang) or (isinstance(error, Failed) and error.hung)
-            return None
+            return self._blown_up(pattern) if isinstance(error.__cause__, OverflowError) else None
         except Exception as error:
             if not is_hypothesis_signal(error):
                 raise
             return None
         gap = quantity - (bound + tolerance)
-        return Run(quantity, gap) if math.isfinite(gap) else None
+        return (
+            Run(quantity, gap) if math.isfinite(gap) else self._blown_up(pattern) if math.isinf(gap) else None
+        )
+
+    def _blown_up(self, pattern: Pattern | None) -> Run | None:
+        """A function that overflows once it rounds another way has no digits left."""
+        return Run(HUGE, HUGE) if pattern and not self.call.case.subjects else None
 
     def _make(
         self, arguments: dict[str, Any], function: Callable[..., Any], around: Callable[..., Any]
@@ -195,6 +216,13 @@ class Probe:
         seconds = self.call.case.options.timeout + 10 * calls * self.seconds
         with warnings.catch_warnings(action="ignore"):
             return call_with_timeout(work, seconds, self.call.case.title)
+
+
+def _long_as_floats(values: Any) -> Any:
+    def convert(value: Any) -> Any:
+        return float(value) if type(value) is int and 2**53 <= abs(value) < 2**1000 else value
+
+    return {k: convert(v) for k, v in values.items()} if type(values) is dict else [*map(convert, values)]
 
 
 def _calling(around: Callable[..., Any], function: Callable[..., Any]) -> Callable[..., Any]:

@@ -45,7 +45,9 @@ def is_at_its_floor(case: Case, bench: Bench, trial: Trial) -> bool:
     def add(_: Tally, batch: Batch) -> Tally:
         trials, size = np.arange(batch.chunk.size), np.abs(batch.quantity)
         with np.errstate(invalid="ignore"):
-            noise = np.ptp(rounding.jittered_gaps(batch, trials), axis=0) * (size <= 10 * rounding.FAINT)
+            gaps = rounding.jittered_gaps(batch, trials)
+            # A larger value that takes only two values may be a count, at a tie.
+            noise = np.ptp(gaps, axis=0) * ((size <= 10 * rounding.FAINT) | rounding.is_scattered(gaps))
         left_over = rounding.is_short(size) & (size > rounding.FAINTEST) & (size <= rounding.ORDINARY)
         return {"floor": bool(((size > 0) & (size <= rounding.SAFETY * noise) | left_over).mean() >= 0.5)}
 

@@ -196,6 +196,13 @@ def jittered_gaps(batch: Batch, trials: NDArray[np.intp]) -> Floats:
     return np.array([computed, *_gaps(batch, trials, [(0, pattern) for pattern in PATTERNS])])
 
 
+def jittered_outputs(batch: Batch, trials: NDArray[np.intp]) -> list[Outputs]:
+    try:
+        return list(batch.submit(_disturbed, batch.chunk, trials, batch.drew, [(0, p) for p in PATTERNS]))
+    except (Failed, UsageError):
+        return []
+
+
 def _gaps(batch: Batch, trials: NDArray[np.intp], ways: list[Way]) -> list[Floats]:
     """Quantity minus bound in each way of running the trials again. Inputs that fail can refute nothing."""
     try:

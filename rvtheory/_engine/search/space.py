@@ -186,7 +186,9 @@ def _point(case: Case, used: set[str], any_law: bool) -> tuple[int, ...] | None:
         return None
     with evaluating(case.title):
         point = np.shape(law.draw(np.random.default_rng(0), (1, 1)))[2:]
-    return point if any_law or (not point and used & {names.LAW, *names.LAW_CONSTANTS}) else None
+    of_law, claim = {names.LAW, *names.LAW_CONSTANTS}, case.claim
+    pinned = any(symbol.name in of_law and not _names_in(claim, symbol) & of_law for symbol in claim.where)
+    return point if any_law or (not point and used & of_law and not pinned) else None
 
 
 def _names_in(claim: Claim, expression: Any) -> set[str]:

@@ -1,0 +1,87 @@
+"""Where a function runs out of doubles, or out of digits, there is no verdict."""
+
+import math
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import rvtheory as rv
+
+n, q, e, mean, sigma, delta = sp.symbols("n q e mean sigma delta")
+
+
+def verdict(make, function, law=None, size=1, **keywords):
+    claim = make(instances=[rv.Instance("i", law, n=size, delta=0.2)], **keywords)(function)
+    with np.errstate(all="ignore"):
+        return rv.run(claim, store=None)[0].verdict
+
+
+def likelihoods(x):
+    return {"q": stats.norm.pdf(x).prod(), "e": stats.norm.pdf(x, 1).prod()}
+
+
+@pytest.mark.parametrize(
+    ("make", "function", "law", "keywords"),
+    [
+        (rv.high_probability, likelihoods, stats.norm(), {"quantity": q, "bound": e}),
+        (rv.high_probability, lambda x: np.subtract(*likelihoods(x).values()), stats.norm(), {"bound": 0}),
+        (rv.high_probability, lambda x: math.prod(x.tolist()), stats.uniform(), {"bound": sp.exp(-2 * n)}),
+        (rv.high_probability, lambda x: np.exp(x.sum()), stats.uniform(), {"bound": sp.exp(2 * n / 5)}),
+        (
+            rv.high_probability,
+            lambda x: {"q": np.exp(x.sum()), "e": np.exp(x.sum() / 1.1)},
+            stats.uniform(),
+            {"quantity": q, "bound": e},
+        ),
+        (rv.expectation, lambda x: x.prod(), [0.1, 0.2], {"bound": 20**-n, "ignores_order": True}),
+    ],
+)
+def test_a_false_claim_does_not_pass_once_both_sides_are_lost(make, function, law, keywords):
+    assert verdict(make, function, law, 100, **keywords) == "refuted"
+    assert verdict(make, function, law, 2000, **keywords) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("function", "keywords"),
+    [
+        (lambda x: 1.0 * (np.exp(-1000 * x).sum() < 0), {"bound": 0}),
+        (lambda x: 0.0, {"bound": sp.exp(-n)}),
+        (lambda x: {"q": np.log(x).sum()}, {"quantity": sp.exp(q), "bound": sp.exp(-n / 2)}),
+        (lambda x: x.sum(), {"bound": sp.exp(n)}),
+    ],
+)
+def test_a_true_zero_or_a_logarithm_keeps_its_verdict(function, keywords):
+    assert verdict(rv.high_probability, function, stats.uniform(), 2000, **keywords) == "supported"
+
+
+@pytest.mark.parametrize("size", [999999999999999936, 3196577161300664064, 2**64, 10**30])
+def test_an_integer_that_is_too_long_for_a_double_refutes_only_what_is_false(size):
+    assert verdict(rv.for_all, lambda n: -((1 + 1 / n) ** n), size=size, bound=-2) != "refuted"
+    step = -1 / (2 * sp.sqrt(n + 1))
+    assert verdict(rv.for_all, lambda n: math.sqrt(n) - math.sqrt(n + 1), size=size, bound=step) != "refuted"
+    assert verdict(rv.for_all, lambda n: math.log(n), size=size, bound=41) == "refuted"
+
+
+@pytest.mark.parametrize("last", [10**6, 10**7])
+def test_a_large_rounding_floor_refutes_no_rate(last):
+    def error(n):
+        return abs((math.exp(1 / n) - 2 + math.exp(-1 / n)) * n * n - 1)
+
+    assert (
+        rv.run(rv.rate(order=n**-2, over={"n": [10, 1000, last]})(error), store=None)[0].verdict != "refuted"
+    )
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(0, "inconclusive"), (0.01, "refuted")])
+def test_rounding_on_a_law_with_no_spread_refutes_nothing(shift, expected):
+    chebyshev = {"quantity": abs(q - mean), "bound": sigma / sp.sqrt(n * delta)}
+    law = rv.AnyWeights([0.1, 0.7])
+    found = verdict(rv.high_probability, lambda x: {"q": (x + 1e4).mean() - 1e4 + shift}, law, 6, **chebyshev)
+    assert found == expected
+
+
+def test_an_assumption_that_returns_nothing_is_a_mistake():
+    with pytest.raises(rv.UsageError, match="return one bool"):
+        verdict(rv.for_all, lambda: True, assumptions=[lambda n: None])
