@@ -85,3 +85,18 @@ def test_rounding_on_a_law_with_no_spread_refutes_nothing(shift, expected):
 def test_an_assumption_that_returns_nothing_is_a_mistake():
     with pytest.raises(rv.UsageError, match="return one bool"):
         verdict(rv.for_all, lambda: True, assumptions=[lambda n: None])
+
+
+def test_a_formula_with_no_value_at_a_sound_answer_is_a_mistake_in_the_claim():
+    def divergence(term):
+        return term(q, mean) + term(1 - q, 1 - mean)
+
+    printed = divergence(lambda p, r: p * sp.log(p / r))
+    mended = divergence(lambda p, r: sp.Piecewise((p * sp.log(p / r), p > 0), (0, True)))
+    chernoff = (rv.high_probability, lambda x: {"q": x.mean()}, stats.bernoulli(0.3), 10)
+    with pytest.raises(rv.UsageError, match=r"not a real number at q = 0; .*Piecewise"):
+        verdict(*chernoff, quantity=printed, bound=sp.log(2 / delta) / n)
+    assert verdict(*chernoff, quantity=mended, bound=sp.log(2 / delta) / n) == "supported"
+    with pytest.raises(rv.UsageError, match="not a real number at q = 0"):
+        verdict(rv.for_all, lambda: {"q": 0.0}, quantity=q * sp.log(q), bound=0)
+    assert verdict(rv.for_all, lambda: {"q": math.nan}, quantity=q * sp.log(q), bound=0) == "refuted"

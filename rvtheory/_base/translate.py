@@ -77,7 +77,7 @@ class Translator:
         self.indexed: set[str] = set()
         self.scaled = scaled
         self._dummies: dict[Any, str] = {}
-        self._is_indexed: dict[str, bool] = {}
+        self._sorts: dict[str, str] = {}
         self._bound: dict[str, Term] = {}
         self._depth = self._nodes = 0
 
@@ -106,8 +106,7 @@ class Translator:
             return self._symbol(node)
         if isinstance(node, AppliedUndef | sp.Indexed) and node.args:
             name, args = (node.base.name, node.indices) if node.is_Indexed else (node.name, node.args)
-            if self._is_indexed.setdefault(name, node.is_Indexed) != node.is_Indexed:
-                raise Undecided(f"{name} is both a function and an indexed symbol; rename one")
+            self._note(name, "an indexed symbol" if node.is_Indexed else "a function")
             if any(getattr(node, f"is_{flag}") is not None for flag in FUNCTION_FLAGS):
                 raise Undecided(f"the flags of {name} are not handled; state them as assumptions")
             return Term("call", *map(self.term, args), name=name)
@@ -138,6 +137,11 @@ class Translator:
         if node.func in SPELLED:
             return SPELLED[node.func](*map(self.term, node.args))
         raise Undecided(f"the prover does not handle {node.func.__name__ if node.args else node}")
+
+    def _note(self, name: str, sort: str) -> None:
+        """All three sorts become calls of their name."""
+        if (other := self._sorts.setdefault(name, sort)) != sort:
+            raise Undecided(f"{name} is both {other} and {sort}; rename one")
 
     def _counting(self, function: Any, n: Term, k: Term | None = None) -> Term:
         if function is sp.harmonic:
@@ -212,6 +216,7 @@ class Translator:
     def _entry(self, matrix: Any, i: Term, j: Term) -> Term:
         """An entry of a matrix expression. A vector of any length is a function of its index."""
         if isinstance(matrix, sp.MatrixSymbol):
+            self._note(matrix.name, "a matrix")
             indices = [k for k, size in zip((i, j), matrix.shape, strict=True) if size != 1]
             return Term("call", *(indices or [number(0)]), name=matrix.name)
         if isinstance(matrix, sp.Transpose):
@@ -238,6 +243,10 @@ class Translator:
             return [Fact(number(0), "==" if statement else ">")]
         if isinstance(statement, sp.And):
             return [fact for part in statement.args for fact in self.facts(part)]
+        if isinstance(statement, sp.Implies) and isinstance(statement.args[1], sp.Rel):
+            met, [(gap, op), *others] = self._indicator(statement.args[0]), self.facts(statement.args[1])
+            if _total(met) and not _total(gap) and not others:  # it need be defined only where it is claimed
+                return [Fact(_only_if(met, gap) + (1 - met) * int(op != "=="), op)]
         if isinstance(statement, sp.logic.boolalg.BooleanFunction):
             if not _total(met := self._indicator(statement)):
                 raise Undecided(f"a part of {statement.func} may be undefined; state each case by itself")

@@ -1,7 +1,7 @@
 """Probability laws to draw samples from."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -141,6 +141,8 @@ def as_law(source: Any) -> Law:
         return _from_scipy(source)
     if type(source).__module__.startswith("scipy.stats"):
         raise UsageError("scipy cannot draw from this distribution; give a function draw(rng, shape)")
+    if isinstance(source, Mapping):
+        raise UsageError("a dict is no law; write Finite(list(weights), list(weights.values()))")
     if callable(source):
         return Sampler(source)
     data = Finite(source).atoms

@@ -17,6 +17,7 @@ from rvtheory._model.case import Case
 from rvtheory._sampling.call import Call, Declined, Outside, is_exact
 from rvtheory._sampling.excess import Finding
 from rvtheory._sampling.last_digits import floats_in, numbers_in
+from rvtheory._sampling.measure import refuse_undefined
 from rvtheory._sampling.probe import Probe
 from rvtheory._sampling.rounding import ORDINARY
 from rvtheory._sampling.trials import evaluating
@@ -98,9 +99,9 @@ class Attempt:
         if math.isnan(estimate) or math.isnan(allowed):
             if case.may_decline:
                 raise Declined
-            raise Failed(
-                f"the {'quantity' if math.isnan(estimate) else 'bound'} came out as NaN{OUT_OF_RANGE}"
-            )
+            side = "quantity" if math.isnan(estimate) else "bound"
+            refuse_undefined(case, side, outputs)
+            raise Failed(f"the {side} came out as NaN{OUT_OF_RANGE}")
         self.allowed = allowed
         if 0 < allowed < math.inf:
             self.share = estimate / allowed

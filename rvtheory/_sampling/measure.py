@@ -51,7 +51,23 @@ def measure(
     if case.may_decline:
         return np.where(lacking, math.nan, quantities), np.where(lacking, math.nan, limits)
     side = "quantity" if np.isnan(quantities).any() else "bound"
-    raise Failed(f"the {side} came out as NaN", trials=int(np.argmax(lacking)) + 1)
+    first = int(np.argmax(lacking))
+    refuse_undefined(
+        case, side, {name: np.ravel(v)[first] for name, v in outputs.items() if np.shape(v) == shape}
+    )
+    raise Failed(f"the {side} came out as NaN", trials=first + 1)
+
+
+def refuse_undefined(case: Case, side: str, returned: Mapping[str, Any]) -> None:
+    """A formula with no value where the function gave sound numbers, as 0·log 0, is the claim's mistake."""
+    written = getattr(case.claim, side)
+    used = sorted(formula.names(formula.expand(written, case.claim.where)) & returned.keys())
+    if used and all(math.isfinite(formula.as_float(returned[name])) for name in used):
+        at = ", ".join(f"{name} = {formula.as_float(returned[name]):g}" for name in used)
+        raise UsageError(
+            f"{case.title}: the {side} {written} is not a real number at {at}; give it a value there with "
+            "sympy.Piecewise, or assert in the function that this cannot happen"
+        )
 
 
 def written_out(
