@@ -41,6 +41,7 @@ def verdict(make, function, law, **keywords):
         (stats.expon(scale=3**0.5), variance <= mean**2, True),
         (stats.logistic(), (variance <= sp.pi**2 / 3) & (mean >= 0), True),
         (stats.lognorm(1), mean <= sp.sqrt(sp.E), True),
+        (stats.lognorm(0.1, scale=stats.lognorm(0.1).std() ** -1), sp.Eq(variance, 1), True),
         (stats.bernoulli(0), high <= 0, True),
         (stats.norm(), sigma <= 1 - 1e-14, False),
         (stats.norm(), sigma < 1, False),

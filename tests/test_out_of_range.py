@@ -100,3 +100,12 @@ def test_a_formula_with_no_value_at_a_sound_answer_is_a_mistake_in_the_claim():
     with pytest.raises(rv.UsageError, match="not a real number at q = 0"):
         verdict(rv.for_all, lambda: {"q": 0.0}, quantity=q * sp.log(q), bound=0)
     assert verdict(rv.for_all, lambda: {"q": math.nan}, quantity=q * sp.log(q), bound=0) == "refuted"
+
+
+@pytest.mark.parametrize("atoms", [[0.1, 0.7], [0.3, 1.1]])
+def test_chebyshev_is_proved_on_decimal_atoms(atoms):
+    chebyshev = {"quantity": abs(q - mean), "bound": sigma / sp.sqrt(n * delta)}
+    assert (
+        verdict(rv.high_probability, lambda x: {"q": x.mean()}, rv.AnyWeights(atoms), 6, **chebyshev)
+        == "proved"
+    )

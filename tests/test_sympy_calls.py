@@ -2,6 +2,7 @@
 
 import pytest
 import sympy as sp
+from scipy import stats
 from sympy import Eq
 
 import rvtheory as rv
@@ -206,3 +207,49 @@ def test_an_index_that_is_a_value_too_is_refused(total):
             rv.run(claim, store=None)
         free = claim.restate(name="free", instances=[rv.Instance("i", t=4)])
         assert rv.run(free, store=None)[0].verdict == "refuted"
+
+
+gap, sigma, mean = sp.symbols("gap sigma mean", positive=True)
+FINITE = {"finite variance": sigma < sp.oo}
+
+
+def passing_on(**keywords):
+    return rv.for_all(**keywords)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda given: rv.for_all(assumptions=[gap > 0], instances=given),
+        lambda given: rv.for_all(assumptions=FINITE, instances=given),
+        lambda given: rv.for_all(assumptions=[sp.Ne(gap, 0) & (k < 5)], instances=given),
+        lambda given: passing_on(assumptions=[2 * gap >= 0], instances=given),
+        lambda given: lambda f: rv.for_all(instances=given)(f).restate(name="d", assumptions=gap > 0),
+    ],
+)
+def test_an_assumption_that_a_flag_makes_true_still_counts(make):
+    given = [rv.Instance("out", gap=-2, sigma=float("inf"), k=1), rv.Instance("in", gap=2, sigma=1, k=1)]
+    results = rv.run(make(given)(lambda: False), store=None)
+    assert [result.verdict for result in results] == ["inapplicable", "refuted"]
+
+
+def test_an_infinite_sigma_of_a_law_is_not_positive():
+    claim = rv.for_all(assumptions=FINITE, instances=[rv.Instance("i", stats.t(1.2))])
+    assert rv.run(claim(lambda: False), store=None)[0].verdict == "inapplicable"
+
+
+def test_one_that_cannot_be_traced_gets_a_note():
+    claim = rv.for_all(assumptions=[sp.true], instances=[rv.Instance("i")])(lambda: False)
+    assert "had made the assumption" in rv.run(claim, store=None)[0].notes[0]
+
+
+def test_flags_narrow_the_laws_on_given_atoms():
+    """By Hoeffding, if the mean is at least 1/2. It is false if the mean may be −1."""
+    plain, instances = sp.Symbol("mean"), [rv.Instance("i", rv.AnyWeights([-1, 1]), n=10)]
+    shared = {"bound": 0, "probability": sp.exp(-1), "instances": instances}
+    for make, verdict in [
+        (rv.high_probability(where={gap: plain}, assumptions=[gap**2 >= 0.25], **shared), "proved"),
+        (rv.high_probability(assumptions=[mean > 0, plain**2 >= 0.25], **shared), "proved"),
+        (rv.high_probability(assumptions=[plain**2 >= 0.25], **shared), "refuted"),
+    ]:
+        assert rv.run(make(lambda x: -x.mean()), store=None)[0].verdict == verdict

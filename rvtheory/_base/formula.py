@@ -118,10 +118,11 @@ def compare(left: Any, right: Any, values: Mapping[str, Any] = {}) -> int | None
 
 
 _X = sp.Symbol("x")
-_WHOLE = sp.Eq(sp.floor(_X), _X) & (abs(_X) < sp.oo)
+_FINITE = sp.Lt(abs(_X), sp.oo, evaluate=False)
+_WHOLE = sp.Eq(sp.floor(_X), _X) & _FINITE
 # In the order in which they are reported: each after those that sympy derives it from.
 _FLAGS = {
-    "finite": abs(_X) < sp.oo,
+    "finite": _FINITE,
     "integer": _WHOLE,
     "positive": _X > 0,
     "negative": _X < 0,

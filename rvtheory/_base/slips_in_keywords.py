@@ -26,15 +26,19 @@ TAKEN_FOR_CONSTANT = (
 )
 IN_A_VARIABLE = {"subs", "xreplace", "diff", "integrate", "summation", "product", "limit"}
 CONNECTIVES = {"And", "Or", "Not", "Implies", "Equivalent", "Xor", "ITE", "Piecewise"}
+RELATIONS = {"Eq", "Ne", "Lt", "Le", "Gt", "Ge"}
 # These have names of their own, which may be spelt like a symbol.
 SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def refuse_slips(caller: FrameType | None, where: Any) -> None:
     """Look at the call that `caller` is making, and at the assignments of the names in it."""
-    if caller is None or caller.f_globals.get("__name__", "").startswith("rvtheory."):
-        return
-    values, inputs = {**caller.f_globals, **caller.f_locals}, inputs_of(where)
+    for frame in _outwards(caller):
+        _refuse_in(frame, inputs_of(where))
+
+
+def _refuse_in(caller: FrameType, inputs: Mapping[str, frozenset[str]]) -> None:
+    values = {**caller.f_globals, **caller.f_locals}
     for node in _nodes(caller):
         reasons = [NOT_AN_EQUATION for part in _conditions(node) if _compares_formulas(part, values)]
         if isinstance(node, ast.Call):
@@ -64,11 +68,43 @@ def taken_for_constants(
     ]
 
 
-def _nodes(caller: FrameType) -> Iterator[ast.AST]:
+def assumed_symbols(caller: FrameType | None) -> set[sp.Symbol]:
+    """The flagged symbols that the call's assumptions compare. If `a` is positive, `a > 0` is only True."""
+    for frame in _outwards(caller):
+        values = {**frame.f_globals, **frame.f_locals}
+        relations = [node for node in _nodes(frame, "assumptions") if _is_relation(node)]
+        named = (values.get(n.id) for node in relations for n in _walk(node) if isinstance(n, ast.Name))
+        if symbols := {s for value in named if isinstance(value, sp.Expr) for s in value.free_symbols}:
+            return set(filter(formula.flags_of, symbols))
+    return set()
+
+
+def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
+    """The frame, and its callers as long as it may be passing their keywords on."""
+    while frame is not None and not frame.f_globals.get("__name__", "").startswith("rvtheory."):
+        yield frame
+        passes_on = (
+            frame.f_code.co_flags & inspect.CO_VARKEYWORDS or "assumptions" in frame.f_code.co_varnames
+        )
+        frame = frame.f_back if passes_on else None
+
+
+def _is_relation(node: ast.AST) -> bool:
+    return isinstance(node, ast.Compare) or (isinstance(node, ast.Call) and _called(node) in RELATIONS)
+
+
+def _called(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
+
+
+def _nodes(caller: FrameType, keyword: str | None = None) -> Iterator[ast.AST]:
+    """Those of the call that it is making, or of one `keyword`, and of the assignments of the names there."""
     place = inspect.getframeinfo(caller, 0).positions
     calls, assigned = _parsed("".join(linecache.getlines(caller.f_code.co_filename, caller.f_globals)))
-    call = place and calls.get((place.end_lineno, place.end_col_offset))
-    waiting, seen = list[ast.AST]([call] if call else []), set[str]()
+    if not (call := place and calls.get((place.end_lineno, place.end_col_offset))):
+        return
+    waiting: list[ast.AST] = [k for k in call.keywords if k.arg in (keyword, None)] if keyword else [call]
+    seen = set[str]()
     while waiting:
         for node in _walk(waiting.pop()):
             if isinstance(node, ast.Name) and node.id not in seen:
@@ -84,7 +120,7 @@ def _held_constant(call: ast.Call, values: Mapping[str, Any], inputs: Any) -> li
         found = [values.get(node.id) for node in nodes if isinstance(node, ast.Name)]
         return {name for value in found if isinstance(value, sp.Expr) for name in formula.names(value)}
 
-    method = ast.unparse(call.func).rpartition(".")[2]
+    method = _called(call)
     parts = [call.func, *call.args] if names_in(ast.walk(call.func)) else call.args
     if method not in IN_A_VARIABLE or len(parts) < 2:
         return []
@@ -122,7 +158,7 @@ def _conditions(node: ast.AST) -> list[ast.expr]:
         return [node.left, node.right]
     if isinstance(node, ast.BoolOp):
         return node.values
-    if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in CONNECTIVES:
+    if isinstance(node, ast.Call) and _called(node) in CONNECTIVES:
         return [part for item in node.args for part in (item.elts if isinstance(item, ast.Tuple) else [item])]
     return []
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from rvtheory._base import formula
 from rvtheory._base.errors import Failed, UsageError
+from rvtheory._base.spellings import flags
 from rvtheory._base.translate import Translator, exact
 from rvtheory._certificates.any_weights import MOST_ATOMS, MOST_SAMPLES, Statement, count_vectors
 from rvtheory._certificates.cells import MOMENTS, Cell
@@ -18,6 +19,7 @@ from rvtheory._certificates.terms import SIGNS, Fact, Rejected, Term, Undecided,
 from rvtheory._kinds.remarks import noted
 from rvtheory._model import names
 from rvtheory._model.any_weights import RUNG, AnyWeights
+from rvtheory._model.assumptions import facts_of
 from rvtheory._model.case import Case
 from rvtheory._model.result import Result, Verdict
 from rvtheory._prover.weights.floats import Landscape
@@ -31,6 +33,7 @@ from rvtheory._workers.bench import Bench
 CELLS = {"quick": 20_000, "ci": 60_000, "deep": 600_000}
 # Where a verdict turns on rounding, a quantity within this share of its bound is taken to equal it.
 TIE = Fraction(1, 10**14)
+AS_ATOMS = f"an output within a share of {float(TIE):g} of an atom is taken to equal it"
 HYPOTHESES = "if the code is deterministic and ignores the order of its sample"
 
 
@@ -62,6 +65,13 @@ def check(case: Case, bench: Bench) -> Result:
         outputs, cells = tabulate(case, bench, counts), CELLS[case.options.profile]
         data = _statement(case, outputs, Fraction(0))
         worst, verdict, certificate, why = bench.call(_decide, data, case.title, cells)
+        if (
+            verdict == Verdict.INCONCLUSIVE
+            and (read := _statement(case, _as_atoms(outputs, law.atoms), Fraction(0))) != data
+        ):
+            again = bench.call(_decide, read, case.title, cells)
+            if again[1] == Verdict.PROVED:
+                (worst, verdict, certificate, why), remarks = again, [AS_ATOMS]
         if why.endswith(ON_ROUNDING) and (tied := _statement(case, outputs, TIE)) != data:
             worst, verdict, certificate, why = bench.call(_decide, tied, case.title, cells)
             remarks = [f"a quantity within a share of {float(TIE):g} of its bound is taken to equal it"]
@@ -74,6 +84,13 @@ def check(case: Case, bench: Bench) -> Result:
         detail = "no law on these atoms was found that meets the assumptions"
         return case.result(Verdict.INCONCLUSIVE, "exact", trials=calls, detail=detail)
     return noted(_result(case, worst, verdict, why, trials=calls, certificate=certificate), remarks)
+
+
+def _as_atoms(outputs: Outputs, atoms: Any) -> Outputs:
+    """The mean of six times 0.1 is not 0.1, which breaks a bound in σ on the laws next to that atom."""
+    for atom in atoms:
+        outputs = {k: np.where(np.isclose(v, atom, float(TIE), 0), atom, v) for k, v in outputs.items()}
+    return outputs
 
 
 def _result(case: Case, worst: Worst, verdict: Verdict, why: str, **fields: Any) -> Result:
@@ -158,6 +175,9 @@ def _statement(case: Case, outputs: Outputs, tie: Fraction) -> dict[str, Any]:
         raise case.missing(min(unknown), *outputs)
     open_assumptions = [claim.assumptions[label] for label, met in case.assumptions.items() if met is None]
     facts = [fact for item in open_assumptions for fact in translator.facts(formula.expand(item, where))]
+    for symbol in facts_of(claim).flagged:  # a defined one is written out, and would lose its flags
+        if formula.names(formula.expand(symbol, where)) & MOMENTS:
+            translator.flagged |= dict.fromkeys(flags(symbol, term(symbol)))
     facts += [fact for fact in translator.flagged if fact.term.names and fact.term.names <= MOMENTS]
     return {
         "atoms": law.atoms.tolist(),

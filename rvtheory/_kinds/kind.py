@@ -6,13 +6,14 @@ values, the symbols of `where`, the subjects, and the names in `_model.names`.
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import wraps
 from typing import Any, ClassVar, ParamSpec
 
 import sympy as sp
 
 from rvtheory._base.errors import UsageError
-from rvtheory._base.slips_in_keywords import refuse_slips
+from rvtheory._base.slips_in_keywords import assumed_symbols, refuse_slips
 from rvtheory._model.case import Case
 from rvtheory._model.claim import KINDS, Claim, check_keywords
 from rvtheory._model.instance import Instance
@@ -98,7 +99,13 @@ def keywords_only(make: Callable[P, Decorator]) -> Callable[P, Decorator]:
     def checked(*args: P.args, **keywords: P.kwargs) -> Decorator:
         if args:
             raise UsageError(f"write @{make.__name__}(...) with parentheses, and name each argument in them")
-        refuse_slips(getattr(inspect.currentframe(), "f_back", None), keywords.get("where"))
-        return make(*args, **keywords)
+        caller = getattr(inspect.currentframe(), "f_back", None)
+        refuse_slips(caller, keywords.get("where"))
+        decorate, assumed = make(*args, **keywords), assumed_symbols(caller)
+        return (
+            (lambda function: replace(decorate(function), _assumed=sp.Tuple(*assumed)))
+            if assumed
+            else decorate
+        )
 
     return checked

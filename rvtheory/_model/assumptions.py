@@ -21,7 +21,8 @@ from rvtheory._model.subject import keywords
 
 # sympy prints and walks expressions by recursion, and Python's stack ends a little beyond this.
 DEEPEST = 100
-LAST_DIGITS = sp.Rational(2, 10**15)
+# The shares by which a constant may be off: by rounding, and as scipy works it out.
+LAST_DIGITS, OF_SCIPY = sp.Rational(2, 10**15), sp.Rational(5, 10**12)
 
 
 class Facts(NamedTuple):
@@ -105,6 +106,17 @@ def weigh(case: Any) -> dict[str, bool | None]:
     return verdicts
 
 
+def lost_assumptions(claim: Claim) -> Iterator[str]:
+    for label, assumption in (
+        claim.assumptions.items() if not (claim._assumed or claim._kind.on_domain) else ()
+    ):
+        if assumption is sp.true:
+            yield (
+                f"sympy had made the assumption {label!r} True; the flags that it used count only if their "
+                "symbols are in another formula"
+            )
+
+
 def _predicate(case: Any, label: str, predicate: Any) -> bool | None:
     if any(_drawn(case, sp.Symbol(name)) for name in keywords(predicate)):
         return None
@@ -153,8 +165,9 @@ def _is_met_but_for_rounding(case: Any, relation: sp.Basic) -> bool:
             *part.args,
             *[sp.Symbol("sigma")] * ("mean" in formula.names(part) and isinstance(law, laws.Finite)),
         ]
+        share = OF_SCIPY if formula.names(part) & rounded & laws.approximate(law) else LAST_DIGITS
         with sp.evaluate(False):
-            return sp.Or(part, sp.Abs(part.lhs - part.rhs) < LAST_DIGITS * sp.Add(*map(sp.Abs, sizes)))
+            return sp.Or(part, sp.Abs(part.lhs - part.rhs) < share * sp.Add(*map(sp.Abs, sizes)))
 
     with suppress(formula.Undecided):
         changes = {part: loosened(part) for part in relation.atoms(sp.Rel)}

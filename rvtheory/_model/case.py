@@ -13,7 +13,14 @@ from rvtheory._base import codec, formula
 from rvtheory._base.errors import Failed, UsageError, describe, suggest
 from rvtheory._base.options import Options, require_whole
 from rvtheory._model import names
-from rvtheory._model.assumptions import definitions, facts_of, refuse_shadowed, show_assumption, weigh
+from rvtheory._model.assumptions import (
+    definitions,
+    facts_of,
+    lost_assumptions,
+    refuse_shadowed,
+    show_assumption,
+    weigh,
+)
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance, is_strategy
 from rvtheory._model.laws import as_law, constants, doubts
@@ -183,6 +190,7 @@ def bind(recipe: Recipe) -> Case:
         values[names.LAW] = law
     case = Case(recipe, values, {}, {}, [instance.note] if instance.note else [])
     facts = facts_of(claim)
+    case.notes.extend(lost_assumptions(claim))
     _check_reserved(case)
     _derive(case)
     if names.LAW in values:

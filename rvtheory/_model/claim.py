@@ -12,7 +12,7 @@ import sympy as sp
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError, suggest
 from rvtheory._base.options import require_whole
-from rvtheory._base.slips_in_keywords import refuse_slips
+from rvtheory._base.slips_in_keywords import assumed_symbols, refuse_slips
 from rvtheory._model import names
 from rvtheory._model.instance import Instance
 
@@ -103,6 +103,7 @@ class Claim:
     summary: Callable[[Any], Mapping[str, float]] | None = None
     of: Any = None  # for a derivation: the claim that it proves
     numbers: Mapping[str, str] = field(default_factory=dict)  # for a derivation: the sort of each number
+    _assumed: Any = ()  # the flagged symbols that its assumptions were written with
     _kind: Any = field(init=False)
 
     def __post_init__(self) -> None:
@@ -149,8 +150,10 @@ class Claim:
 
     def restate(self, *, name: str, **changes: Any) -> "Claim":
         """A variant under a new name, with any keywords changed: a sharper form, a misreading, a repair."""
-        refuse_slips(getattr(inspect.currentframe(), "f_back", None), changes.get("where", self.where))
-        check_keywords(changes, [item.name for item in fields(self) if item.init])
+        caller = getattr(inspect.currentframe(), "f_back", None)
+        refuse_slips(caller, changes.get("where", self.where))
+        check_keywords(changes, [item.name for item in fields(self) if not item.name.startswith("_")])
+        changes |= {"_assumed": sp.Tuple(*assumed_symbols(caller))} if "assumptions" in changes else {}
         dropped: dict[str, Any] = {key: None for key, replaced in STANDS_FOR.items() if replaced in changes}
         return replace(self, name=name, **dropped | changes)
 
