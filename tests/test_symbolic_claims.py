@@ -71,6 +71,11 @@ CASES = {
     "false where it is claimed": ("refuted", lambda: sp.Implies(x > 0, log(x) < x - 1), {}),
     "undefined where it is claimed": ("inconclusive", lambda: sp.Implies(x > -1, sqrt(x) >= 0), {}),
     "a guarded assumption": ("refuted", lambda: x > 0, {"assumptions": [sp.Implies(x > 0, log(x) > 1)]}),
+    "a constant that the law lacks": (
+        "inconclusive",
+        lambda: 4 * sp.Symbol("variance") <= 1,
+        at(law=rv.AnyWeights([0, 1])),
+    ),
     "just if": ("proved", lambda: sp.Equivalent(x > 1, 2 * x > 2), {}),
     "only one way": ("refuted", lambda: sp.Equivalent(x > 1, x**2 > 1), {}),
     "a piece that is not taken": ("proved", lambda: abs(x) >= SOFT, {}),

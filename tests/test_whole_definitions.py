@@ -52,6 +52,7 @@ def test_a_function_that_tells_it_from_the_float_is_refused(claim):
     [
         (drawn(lambda eta: bool(halved(float(eta)) > 0)), "supported"),
         (drawn(lambda eta: eta, bound=1), "refuted"),
+        (rv.rate(order=n**-0.5, over={"n": [16, 4096]}, where={k: sp.sqrt(n)})(lambda k: 1 / k), "supported"),
         (sampled(lambda x, k: sum(x[i] for i in range(k)), stats.uniform(), {k: n / 2}), "refuted"),
         (sampled(lambda x, k: halved(k) - 1, stats.uniform(), {k: sp.ceiling(3 * n / 4)}), "supported"),
         (sampled(lambda eta: np.random.default_rng().random() * eta, None, {eta: 1 / L}), "refuted"),

@@ -27,6 +27,7 @@ from rvtheory._certificates.terms import (
     number,
     rewrite,
     substitute,
+    subterms,
     variable,
 )
 
@@ -209,7 +210,9 @@ class Translator:
         index = variable(f"#{self._depth}.{self._nodes}")
         self._nodes += 1
         body = summand(index)
-        if any(name.startswith("#") for name in (body.names | low.names | high.names) - {index.name}):
+        outer = any(name.startswith("#") for name in (body.names | low.names | high.names) - {index.name})
+        # A definition or a condition may have carried this index into a sum that was already made.
+        if outer or any(part.op == "sum" and index.name in part.args[0].names for part in subterms(body)):
             raise Undecided("the prover does not handle a sum that depends on the index of another")
         return Term("sum", substitute(body, {index: INDEX}), low, high)
 

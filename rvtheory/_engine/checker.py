@@ -71,19 +71,20 @@ def _brief_refutation(case: Case, bench: Bench) -> Result | None:
     options = replace(case.options, trials=BRIEF_TRIALS)
     brief = replace(case, recipe=replace(case.recipe, options=options))
     with suppress(UsageError):
-        if (trial := kind_of(claim).first_trial(brief)) is not None and trial.cost <= BRIEF_COST:
+        if (first := kind_of(claim).first_trial(brief)) is not None and first[1].cost <= BRIEF_COST:
             return next((r for r in _check(brief, bench) if r.verdict == Verdict.REFUTED), None)
     return None
 
 
 def _check(case: Case, bench: Bench) -> list[Result]:
+    """The kind's verdicts. Code that is sampled is first tried for slips, and afterwards for overflow."""
     kind = kind_of(case.claim)
-    if (trial := kind.first_trial(case)) is not None:
-        try_on_trials(case, bench, trial)
-        case = kept_apart(case, bench, trial)
-        case = replace(case, notes=[*case.notes, *notes_on_ties(case)])
+    if (first := kind.first_trial(case)) is None:
+        return kind.check(case, bench)
+    try_on_trials(*first, bench)
+    case = kept_apart(replace(case, notes=[*case.notes, *notes_on_ties(case)]), bench, first[1])
     results = kind.check(case, bench)
-    decided = trial is not None and results[0].verdict in (Verdict.SUPPORTED, Verdict.REFUTED)
+    decided = results[0].verdict in (Verdict.SUPPORTED, Verdict.REFUTED)
     if decided and (trial := kind.trial(case)) and (doubt := why_out_of_range(case, bench, trial)):
         return [replace(results[0], verdict=Verdict.INCONCLUSIVE, detail=doubt, evidence={})]
     return results

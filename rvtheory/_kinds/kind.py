@@ -78,9 +78,9 @@ class Kind:
         """The trial that the check repeats, if it samples. Cases with the same trial share its runs."""
         return None
 
-    def first_trial(self, case: Case) -> Trial | None:
-        """A trial on which to try the claim's code before the check."""
-        return self.trial(case)
+    def first_trial(self, case: Case) -> tuple[Case, Trial] | None:
+        """A trial on which to try the claim's code before the check, and the case that it is of."""
+        return None if (trial := self.trial(case)) is None else (case, trial)
 
     def score(self, case: Case, quantity: Floats, bound: Floats, mass: Floats) -> float:
         """For a search: how near outcomes of this `mass` come to breaking the claim. Above 1 they do."""

@@ -76,9 +76,9 @@ class Rate(Kind):
     def method(self, case: Case) -> str:
         return "monte-carlo"
 
-    def first_trial(self, case: Case) -> Trial | None:
+    def first_trial(self, case: Case) -> tuple[Case, Trial] | None:
         cases = _at_each_size(case)
-        return None if _broken(cases) else trial_of(cases[0])
+        return None if _broken(cases) else (cases[0], trial_of(cases[0]))
 
     def statements(self, claim: Claim) -> dict[str, Any]:
         name, sizes = _sizes(claim)

@@ -218,10 +218,11 @@ def _exactly(number: float) -> str:
 
 
 def _already_given(case: Case, chosen: Iterable[str]) -> set[str]:
-    """Names that a counterexample may not choose: an instance's lists and functions, and definitions."""
+    """Names that a counterexample may not choose: given lists and functions, law constants, definitions."""
     unread = {
         name for name, value in case.values.items() if value is not None and formula.read(value) is None
     }
+    unread |= set(names.LAW_CONSTANTS) if names.LAW in case.values else set()
     return unread.union(symbol.name for symbol in case.claim.where).intersection(chosen)
 
 

@@ -68,7 +68,7 @@ def require_same_answer(title: str, floats: Mapping[str, float], answer: Callabl
     )
 
 
-def try_on_trials(case: Case, bench: Bench, trial: Trial) -> None:
+def try_on_trials(case: Case, trial: Trial, bench: Bench) -> None:
     if floats := whole_by_chance(case):
         bench.call(_on_trials, trial, case.title, floats)
 
