@@ -191,6 +191,19 @@ def expand(expression: sp.Basic, where: Mapping[sp.Symbol, sp.Expr]) -> Any:
     return expression
 
 
+def why_misnested(expression: sp.Basic) -> str | None:
+    """sympy lifts a Piecewise out of an inner sum as it builds an outer one, with the index that it tests."""
+    for cases in expression.atoms(sp.Piecewise):
+        tested = set().union(*(condition.free_symbols for _, condition in cases.args))
+        for total in cases.atoms(sp.Sum, sp.Product, sp.Integral):
+            for index in sorted(tested & set(total.variables), key=str):
+                return (
+                    f"a Piecewise tests {index} outside a sum over {index}, where sympy may have moved it; "
+                    "split the inner sum at that point, or rename the index"
+                )
+    return None
+
+
 def substitute(expression: sp.Basic, values: Mapping[str, Any]) -> Any:
     """The expression at these values, as sympy simplifies it. Large powers are taken in floating point."""
 

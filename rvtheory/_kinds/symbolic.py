@@ -241,6 +241,8 @@ def _statement(
     """The goals, the assumptions and the definitions, with all values put in by the checker's own terms."""
     claim, walk, where = case.claim, Translator(scaled=scaled), _definitions(case)
     formulas = (relation, written, *claim.assumptions.values(), *where.values())
+    if reason := next(filter(None, map(formula.why_misnested, formulas)), None):
+        raise Undecided(reason)
     vectors = (vector for part in formulas for vector in part.atoms(sp.MatrixSymbol))
     lengths = [length for vector in vectors for length in vector.shape]  # sympy does not count these as free
     used = {symbol.name for part in (*formulas, *lengths) for symbol in part.free_symbols}

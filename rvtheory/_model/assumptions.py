@@ -50,6 +50,10 @@ def _gathered(claim: Claim) -> Facts:
             break
     else:
         raise UsageError(f"{claim.name}: a formula is nested over {DEEPEST} deep; compute it in the function")
+    sums = [] if claim._kind.on_domain else [f for f in formulas if f.has(sp.Sum, sp.Product, sp.Integral)]
+    for part in sums:
+        if reason := formula.why_misnested(formula.expand(part, claim.where)):
+            raise UsageError(f"{claim.name}: {reason}")
     symbols = {symbol for part in formulas for symbol in part.free_symbols}
     functions = [claim.function, *filter(callable, claim.assumptions.values())]
     mentioned = {symbol.name for symbol in symbols}.union(*map(keywords, functions))

@@ -1,4 +1,4 @@
-"""The prover's reading of nested sums, cases and definitions has the value that plain Python finds."""
+"""Nested sums, cases and definitions have, to prover and evaluator, the value that plain Python finds."""
 
 import math
 import random
@@ -11,6 +11,9 @@ import rvtheory as rv
 
 m = sp.Symbol("m", integer=True, positive=True)
 INDICES = sp.symbols("i j k", integer=True, positive=True)
+
+# On these seeds sympy lifts a Piecewise out of the sum whose index it tests.
+LIFTED = [1471, 4979, 10181]
 
 
 def formula(rng, depth, free, where):
@@ -53,9 +56,27 @@ def verdicts(seed):
     return [result.verdict for result in rv.run(built, store=None)]
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(1500, marks=pytest.mark.nightly)])
+def as_a_bound(seed):
+    """Its value to the evaluator over the true one; None if it is refused."""
+    where = {}
+    expression, value = formula(random.Random(seed), 3 + seed % 2, [], where)
+    claim = rv.for_all(name="c", bound=expression, where=where, instances=[rv.Instance("i", m=2)])
+    try:
+        return rv.run(claim(lambda: 0), store=None)[0].values["bound"] / value({m: 2})
+    except rv.UsageError:
+        return None
+
+
+@pytest.mark.parametrize("count", [200, pytest.param(15_000, marks=pytest.mark.nightly)])
+def test_the_evaluator_reads_them_alike(count):
+    shares = {seed: share for seed in [*range(count), *LIFTED] if (share := as_a_bound(seed)) is not None}
+    assert [seed for seed, share in shares.items() if abs(share - 1) > 1e-12] == []
+    assert len(shares) > 0.9 * count
+
+
+@pytest.mark.parametrize("count", [200, pytest.param(15_000, marks=pytest.mark.nightly)])
 def test_no_index_is_captured(count):
-    found = [verdicts(seed) for seed in range(count)]
+    found = [verdicts(seed) for seed in [*range(count), *LIFTED]]
     assert [
         seed for seed, (above, below) in enumerate(found) if above == "refuted" or below == "proved"
     ] == []
