@@ -95,3 +95,51 @@ def test_a_search_keeps_the_law_whose_constant_is_written_into_the_claim():
     claim = rv.high_probability(bound=sigma / sp.sqrt(n * delta), where={sigma: 1}, instances=instances)
     results = rv.run(claim(lambda x, mean: abs(x.mean() - mean)), search=True, profile="quick", store=None)
     assert results[0].verdict == "supported" and "refuted" not in {result.verdict for result in results}
+
+
+def test_an_end_that_a_sampler_leaves_out_supports_nothing():
+    def draw(rng, shape):
+        return rng.random(shape)
+
+    shared = {"quantity": sp.Symbol("value") / (high - low), "bound": 0.01, "probability": 0.1}
+    for law in (draw, rv.Sampler(draw, low=0)):
+        with pytest.raises(rv.UsageError, match="does not state"):
+            verdict(rv.high_probability, lambda x: x[0], law, **shared)
+    assert (
+        verdict(rv.high_probability, lambda x: x[0], rv.Sampler(draw, low=0, high=1), **shared) == "refuted"
+    )
+    assert (
+        verdict(rv.high_probability, lambda x: x[0], draw, assumptions=[high < sp.oo], **shared)
+        == "inapplicable"
+    )
+    unbounded = rv.Sampler(draw, high=np.inf)
+    assert verdict(rv.high_probability, lambda x: x[0], unbounded, bound=high, probability=0.1) == "vacuous"
+
+
+@pytest.mark.parametrize("d", [3, 10, 50])
+def test_moments_that_are_summed_in_doubles_prove_no_tie(d):
+    axes, line = np.vstack([np.eye(d), -np.eye(d)]), np.arange(1, 2001 + d)
+    assert verdict(rv.for_all, lambda: True, axes, assumptions=[sp.Eq(variance, 1)]) == "supported"
+    for law, relation in ((axes, variance), (line, mean - (low + high) / 2 + 1), (SPARSE, variance)):
+        assert verdict(rv.symbolic, lambda r=relation: r < 1, law) != "proved"
+        assert verdict(rv.symbolic, lambda r=relation: r <= 1, law) != "refuted"
+        assert verdict(rv.symbolic, lambda r=relation: r < 1.001, law) == "proved"
+
+
+@pytest.mark.skipif(not hasattr(stats, "make_distribution"), reason="scipy has no transformed laws")
+def test_a_tail_that_rules_a_moment_out():
+    student = stats.make_distribution(stats.t)
+    for law, constant in ((abs(student(df=2)), variance), (1 / stats.Uniform(a=0, b=1), mean)):
+        with pytest.raises(rv.UsageError, match="state the right constants"):
+            verdict(rv.for_all, lambda: 0, law, bound=constant)
+    for law in (stats.t(2.001), stats.lognorm(5), stats.truncpareto(1, 1e9)):
+        assert verdict(rv.for_all, lambda: 0, law, bound=variance) == "supported"
+
+
+@pytest.mark.skipif(not hasattr(stats, "normal_inverse_gamma"), reason="scipy lacks this law")
+def test_a_law_that_draws_its_coordinates_apart():
+    law = stats.normal_inverse_gamma(0, 1, 3, 1)
+    assert (
+        verdict(rv.for_all, lambda law, rng: bool((law.draw(rng, (3, 5))[..., 1] > 0).all()), law)
+        == "supported"
+    )

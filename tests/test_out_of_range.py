@@ -109,3 +109,20 @@ def test_chebyshev_is_proved_on_decimal_atoms(atoms):
         verdict(rv.high_probability, lambda x: {"q": x.mean()}, rv.AnyWeights(atoms), 6, **chebyshev)
         == "proved"
     )
+
+
+@pytest.mark.parametrize(
+    ("top", "strict", "expected"), [(100.01, False, "proved"), (100.02, True, "refuted")]
+)
+def test_a_difference_of_large_atoms_ties_with_its_decimal(top, strict, expected):
+    keywords = {"bound": round(top - 100, 2), "strict": strict}
+    assert (
+        verdict(rv.high_probability, lambda x: np.ptp(x), rv.AnyWeights([100, top]), 4, **keywords)
+        == expected
+    )
+
+
+def test_a_sum_that_ends_at_a_returned_value():
+    k = sp.Symbol("k")
+    keywords = {"quantity": sp.Sum(k, (k, 1, e)), "equals": sp.Rational(10, 3)}
+    assert verdict(rv.expectation, lambda x: {"e": x[0]}, [1, 2, 3], **keywords) == "supported"

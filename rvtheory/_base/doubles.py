@@ -212,7 +212,8 @@ def _series(node: Any, values: Mapping[str, Any]) -> Range:
     *inner, (index, *ends) = node.limits
     if not isinstance(node, sp.Integral):
         if any(_varying(end, values) for end in ends):
-            return _unless(True, (0.0, 0.0))
+            shapes = (np.shape(values[name]) for name in _varying(node, values))
+            return _unless(np.full(np.broadcast_shapes(*shapes), True), (0.0, 0.0))
         first, last = (formula.number(end, values) for end in ends)
         if isinstance(first, int) and isinstance(last, int) and 0 <= last - first < MOST_UNROLLED:
             body = node.func(node.function, *inner) if inner else node.function

@@ -34,6 +34,7 @@ CELLS = {"quick": 20_000, "ci": 60_000, "deep": 600_000}
 # Where a verdict turns on rounding, a quantity within this share of its bound is taken to equal it.
 TIE = Fraction(1, 10**14)
 AS_ATOMS = f"an output within a share of {float(TIE):g} of an atom is taken to equal it"
+AS_DECIMALS = "an output that misses a short decimal by the atoms' last digit is taken to equal it"
 HYPOTHESES = "if the code is deterministic and ignores the order of its sample"
 
 
@@ -60,9 +61,9 @@ def power(case: Case) -> str:
 def check(case: Case, bench: Bench) -> Result:
     law, calls = case.values[names.LAW], _calls(case)
     counts = list(count_vectors(case.values[names.SIZE], len(law.atoms)))
-    remarks = []
     try:
         outputs, cells = tabulate(case, bench, counts), CELLS[case.options.profile]
+        outputs, remarks = _without_lost_digits(outputs, law.atoms)
         data = _statement(case, outputs, Fraction(0))
         worst, verdict, certificate, why = bench.call(_decide, data, case.title, cells)
         if (
@@ -71,10 +72,10 @@ def check(case: Case, bench: Bench) -> Result:
         ):
             again = bench.call(_decide, read, case.title, cells)
             if again[1] == Verdict.PROVED:
-                (worst, verdict, certificate, why), remarks = again, [AS_ATOMS]
+                (worst, verdict, certificate, why), remarks = again, [*remarks, AS_ATOMS]
         if why.endswith(ON_ROUNDING) and (tied := _statement(case, outputs, TIE)) != data:
             worst, verdict, certificate, why = bench.call(_decide, tied, case.title, cells)
-            remarks = [f"a quantity within a share of {float(TIE):g} of its bound is taken to equal it"]
+            remarks += [f"a quantity within a share of {float(TIE):g} of its bound is taken to equal it"]
     except HypothesisBroken as broken:
         detail = f"the code {broken}, so its outputs settle nothing about every law; check it on Finite laws"
         return case.result(Verdict.INCONCLUSIVE, "exact", detail=detail)
@@ -84,6 +85,20 @@ def check(case: Case, bench: Bench) -> Result:
         detail = "no law on these atoms was found that meets the assumptions"
         return case.result(Verdict.INCONCLUSIVE, "exact", trials=calls, detail=detail)
     return noted(_result(case, worst, verdict, why, trials=calls, certificate=certificate), remarks)
+
+
+def _without_lost_digits(outputs: Outputs, atoms: Any) -> tuple[Outputs, list[str]]:
+    """100.01 − 100 misses 0.01 by the atoms' last digit, which is far more than its own."""
+    if not (size := float(np.abs(atoms).max())):
+        return outputs, []
+    read: Outputs = {}
+    for name, values in outputs.items():
+        with np.errstate(all="ignore"):
+            short = np.round(values, 7 - math.floor(math.log10(size)))
+            miss = np.abs(values - short)
+        lost = (short != 0) & (miss > float(TIE) * np.abs(short)) & (miss <= 4 * math.ulp(size))
+        read |= {name: np.where(lost, short, values)} if lost.any() else {}
+    return outputs | read, [AS_DECIMALS] * bool(read)
 
 
 def _as_atoms(outputs: Outputs, atoms: Any) -> Outputs:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -47,7 +48,7 @@ NOT_FREE = (
     "into the relation, or define it in where= before it is used"
 )
 APPROXIMATE = (
-    "it may turn on the last digits of the law's {0}, which scipy works out in doubles; give the exact value "
+    "it may turn on the last digits of the law's {0}, which is worked out in doubles; give the exact value "
     "in the instance, as {0}=..."
 )
 VERDICTS = {"proved": Verdict.PROVED, "refuted": Verdict.REFUTED, "unknown": Verdict.INCONCLUSIVE}
@@ -167,12 +168,14 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
 
 
 def _hangs_on_a_constant(case: Case, relation: Any, written: Any, proof: Proof) -> str | None:
-    """A constant of the law that scipy gives only in doubles, if the verdict may turn on its last digits."""
+    """A constant of the law that is known only in doubles, if the verdict may turn on its last digits."""
     parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
     used = frozenset().union(*map(formula.names, parts)) - case.recipe.instance.parameters.keys()
-    for name in sorted(used & laws.approximate(case.values.get(names.LAW))):
-        for share in (1 - 1e-12, 1 + 1e-12):
-            moved = replace(case, values=case.values | {name: case.values[name] * share})
+    for name in sorted(used & laws.inexact(case.values.get(names.LAW))):
+        value, spread = case.values[name], case.values.get("sigma", 0) if name == "mean" else 0
+        size = abs(value) + (spread if spread < math.inf else 0)
+        for shift in (-1e-12 * size, 1e-12 * size):
+            moved = replace(case, values=case.values | {name: value + shift})
             if (
                 relation.has(sp.Eq, sp.Ne)
                 or decide(*_statement(moved, relation, written)[:2]).status != proof.status

@@ -23,7 +23,7 @@ from rvtheory._model.assumptions import (
 )
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import Instance, is_strategy
-from rvtheory._model.laws import as_law, constants, doubts
+from rvtheory._model.laws import as_law, constants, doubts, unstated_ends
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._model.settings import setting
@@ -222,6 +222,7 @@ def bind(recipe: Recipe) -> Case:
                 raise case.missing(name)
     if not claim._kind.on_domain:
         case.assumptions.update(weigh(case))
+    _check_ends(case)
     return case
 
 
@@ -244,6 +245,23 @@ def _check_constants(case: Case, used: list[str]) -> None:
             f"{case.title}: the claim uses the law's {name}, but {reasons[name]}; state the right constants "
             f"with Sampler(draw, {given})"
         )
+
+
+def _check_ends(case: Case) -> None:
+    """A Sampler's range is infinite until it is stated, and a formula would then say nothing."""
+    claim, given = case.claim, {*case.recipe.instance.parameters, *map(str, case.claim.where)}
+    for name in sorted(unstated_ends(case.values.get(names.LAW)) & facts_of(claim).names - given):
+        if math.isfinite(formula.as_float(case.values[name])):  # it was derived
+            continue
+        sides = [side for side in (claim.quantity, claim.bound, claim.probability) if side is not None]
+        if not case.broken and any(
+            name in formula.names(formula.expand(side, claim.where)) for side in sides
+        ):
+            raise UsageError(
+                f"{case.title}: the claim uses the law's {name}, which its sampler does not state; give "
+                f"Sampler(draw, {name}=...), even if that is infinite"
+            )
+        case.notes.append(f"the sampler does not state its {name}, which is taken to be {case.values[name]}")
 
 
 def _check_reserved(case: Case) -> None:

@@ -21,6 +21,8 @@ Shape = int | tuple[int, ...]
 MOST_EXACT_ATOMS = 1000
 # Beside a weight this small, one of 0 is taken to have underflowed.
 NEAR_UNDERFLOW = 1e-100
+# These very objects stand for the ends that a Sampler leaves unstated.
+NO_LOW, NO_HIGH = float("-inf"), float("inf")
 LIGHT_ATOMS = "it may turn on atoms of the law whose probabilities are too small for a double"
 
 
@@ -63,10 +65,14 @@ class Finite:
         self._computed = False  # scipy has worked the weights out
         self._partial = False  # and some of them are too small for a double, so their atoms are missing
 
+    @property
+    def _in_doubles(self) -> bool:
+        return self.atoms.ndim > 1 or len(self.atoms) > MOST_EXACT_ATOMS
+
     @cached_property
     def _moments(self) -> tuple[Any, float]:
         """The mean and the variance, exact for the decimals that were given."""
-        if self.atoms.ndim > 1 or len(self.atoms) > MOST_EXACT_ATOMS:
+        if self._in_doubles:
             mean = np.tensordot(self.weights, self.atoms, 1)[()]
             return mean, float(np.tensordot(self.weights, (self.atoms - mean) ** 2, 1).sum())
         atoms, mass = (np.array([formula.read(v) for v in row.tolist()]) for row in (self.atoms, self._given))
@@ -112,8 +118,8 @@ class Sampler:
     _: KW_ONLY
     mean: Any = None
     variance: float | None = None
-    low: float = -math.inf
-    high: float = math.inf
+    low: float = NO_LOW
+    high: float = NO_HIGH
     log_density: Callable[[Any], Any] | None = None
     # True for a family of laws, whose moments the check ranges over.
     stands_for_many: ClassVar[bool] = False
@@ -174,6 +180,8 @@ def _from_scipy(source: Any) -> Law:
 
 def approximate(law: Law | None) -> set[str]:
     """The law's constants that are known only as they were worked out in doubles."""
+    if isinstance(law, Finite) and law._in_doubles:
+        return set(names.MOMENTS)
     if not (isinstance(law, _Reported) or (isinstance(law, Finite) and law._computed)):
         return set()
     known = constants(law)
@@ -212,8 +220,19 @@ def rounded_constants(law: Any) -> set[str]:
     """Those whose last digits are rounding: all of scipy's, and those of atoms or weights such as √2."""
     if isinstance(law, Finite) and not law._computed:
         numbers = [*law.atoms.flat[:MOST_EXACT_ATOMS], *law._given[:MOST_EXACT_ATOMS]]
-        return set() if all(float(f"{v:.15g}") == v for v in numbers) else set(names.LAW_CONSTANTS)
+        return approximate(law) if all(float(f"{v:.15g}") == v for v in numbers) else set(names.LAW_CONSTANTS)
     return set(names.LAW_CONSTANTS) if isinstance(law, Finite | _Reported) else set()
+
+
+def inexact(law: Any) -> set[str]:
+    """The constants on whose last digits no proof may turn."""
+    own = isinstance(law, Finite) and not law._computed
+    return rounded_constants(law) & set(names.MOMENTS) if own else approximate(law)
+
+
+def unstated_ends(law: Any) -> set[str]:
+    ends = {"low": NO_LOW, "high": NO_HIGH} if type(law) is Sampler else {}
+    return {name for name, default in ends.items() if getattr(law, name) is default}
 
 
 def is_partial(law: Any) -> bool:

@@ -15,6 +15,8 @@ SPREAD = ("variance", "sigma")
 ON_ALL_OF_SPACE = ("multivariate_normal", "multivariate_t", "matrix_normal", "matrix_t")
 MOST_ATOMS = 1000
 DRAWS = 4096
+# A tail that keeps one power for so many factors of ten is taken to keep it for ever.
+STEADY_DECADES = 3
 # Each of the tests below, under 1,000 in all, doubts a right law with at most this probability.
 LEVEL = 1e-13
 # The share by which scipy's arithmetic may miss a law's constant.
@@ -118,8 +120,13 @@ def _is_discrete(source: Any) -> bool:
 
 def _of_points(source: Any) -> dict[str, Any]:
     """A multivariate law. scipy wants a flat size for some, and drops axes of length 1 for others."""
+
+    def points(count: int, rng: np.random.Generator) -> Any:
+        drawn = source.rvs(size=count, random_state=rng)
+        return np.stack(drawn, axis=-1) if isinstance(drawn, tuple) else drawn  # a tuple holds coordinates
+
     try:
-        point = np.shape(source.rvs(size=2, random_state=np.random.default_rng(0)))[1:]
+        point = np.shape(points(2, np.random.default_rng(0)))[1:]
     except (TypeError, ValueError) as error:
         raise UsageError(
             f"the distribution cannot draw ({describe(error)}); give it its parameters, as in "
@@ -128,7 +135,7 @@ def _of_points(source: Any) -> dict[str, Any]:
 
     def draw(rng: np.random.Generator, shape: Any) -> Any:
         lead = tuple(np.atleast_1d(shape))
-        return np.reshape(source.rvs(size=int(math.prod(lead)), random_state=rng), (*lead, *point))
+        return np.reshape(points(int(math.prod(lead)), rng), (*lead, *point))
 
     def log_density(x: Any) -> Any:
         lead = np.shape(x)[: np.ndim(x) - len(point)]
@@ -198,7 +205,7 @@ def _of_numbers(law: Any, source: Any, x: Any) -> dict[str, str]:
     if mean is None or math.isinf(mean):
         return {}
     # scipy may find a discrete law's far tail by adding up every atom on the way.
-    return _of_moments(x, mean, variance) or ({} if step else _of_tails(source.cdf, above, mean, variance))
+    return _of_moments(x, mean, variance) or ({} if step else _of_tails(source.cdf, above, law))
 
 
 def _too_many(extremes: Any, chance: Callable[[Any], Any]) -> bool:
@@ -224,15 +231,19 @@ def _of_moments(x: Any, mean: float, variance: float) -> dict[str, str]:
     return {}
 
 
-def _of_tails(below: Any, above: Any, mean: float, variance: float) -> dict[str, str]:
+def _of_tails(below: Any, above: Any, law: Any) -> dict[str, str]:
     """Chebyshev's inequality, further out than draws reach. Only a tail that is a power law is believed."""
+    mean, variance = law.mean, law.variance
     if not 0 < variance < math.inf:
         return {}
     sigmas = 10.0 ** np.arange(1, 31)
     reach = sigmas * math.sqrt(variance)
-    for tail in (below(mean - reach), above(mean + reach)):
+    for tail, end in ((below(mean - reach), law.low), (above(mean + reach), law.high)):
         fall = tail[:-1] / tail[1:]
         steady = (fall[1:] > 1.01) & (abs(fall[1:] / fall[:-1] - 1) < 0.01)
         if (steady & (tail[2:] * sigmas[2:] ** 2 > 1)).any():
             return dict.fromkeys(SPREAD, f"scipy reports the variance {variance:.3g}, too small for its tail")
+        if math.isinf(end) and (steady & (fall[1:] < 100.001)).sum() >= STEADY_DECADES:
+            lacking = MOMENTS if np.median(fall[1:][steady]) < 10.001 else SPREAD
+            return dict.fromkeys(lacking, "its tail is too heavy for the finite moment that scipy reports")
     return {}
