@@ -143,3 +143,9 @@ def test_a_law_that_draws_its_coordinates_apart():
         verdict(rv.for_all, lambda law, rng: bool((law.draw(rng, (3, 5))[..., 1] > 0).all()), law)
         == "supported"
     )
+
+
+def test_two_heavy_tails_leave_no_mean():
+    with pytest.raises(rv.UsageError, match="there is none"):
+        verdict(rv.for_all, lambda: 0, stats.t(1), bound=mean)
+    assert verdict(rv.for_all, lambda: True, stats.pareto(0.5), assumptions=[mean < sp.oo]) == "inapplicable"

@@ -220,3 +220,16 @@ def test_a_default_that_a_constant_of_the_law_displaces_is_named():
     claim = rv.high_probability(bound=0, instances=[rv.Instance("i", stats.norm(), n=1, delta=0.1)])
     [result] = rv.run(claim(lambda x, sigma=4.0: beyond(x, sigma)), store=None)
     assert "not its default of 4.0" in str(result.notes)
+
+
+def test_an_instance_may_name_a_parameter_trials_or_backend():
+    instances = [rv.Instance("i", trials=20, backend=0.5)]
+    heads = rv.expectation(bound=5, within=(0, 20), instances=instances)
+    claim = heads(lambda rng, trials, backend: rng.binomial(trials, backend))
+    assert rv.run(claim, store=None)[0].verdict == "refuted"
+    assert (
+        "length of its batch"
+        in rv.run(claim.restate(name="b", batched=True, function=lambda trials: [0] * trials), store=None)[
+            0
+        ].notes[0]
+    )

@@ -126,3 +126,33 @@ def test_a_sum_that_ends_at_a_returned_value():
     k = sp.Symbol("k")
     keywords = {"quantity": sp.Sum(k, (k, 1, e)), "equals": sp.Rational(10, 3)}
     assert verdict(rv.expectation, lambda x: {"e": x[0]}, [1, 2, 3], **keywords) == "supported"
+
+
+@pytest.mark.parametrize(("offset", "expected"), [(0, "inconclusive"), (1e-6, "refuted")])
+def test_what_is_left_of_zero_refutes_nothing_on_every_law(offset, expected):
+    def identity(x):
+        return abs((x * x).mean() - x.mean() ** 2 - x.mean() * (1 - x.mean())) + offset
+
+    assert verdict(rv.high_probability, identity, rv.AnyWeights([0, 1]), 10, bound=0) == expected
+
+
+@pytest.mark.parametrize("quantity", [q, abs(q)])
+@pytest.mark.parametrize(
+    ("function", "bound", "size"),
+    [
+        (lambda n: 0.5**n, 2**-n, 1040),
+        (lambda n: math.exp(-n), sp.exp(-n), 730),
+        (lambda n: 0.999**n, sp.exp(-n / 1000), 744_000),
+    ],
+)
+def test_a_subnormal_from_whole_numbers_refutes_nothing(quantity, function, bound, size):
+    keywords = {"function": lambda n: {"q": function(n)}, "quantity": quantity}
+    assert verdict(rv.for_all, size=size, bound=bound, **keywords) != "refuted"
+    assert verdict(rv.for_all, size=size // 2, bound=bound / 2, **keywords) == "refuted"
+
+
+def test_a_visible_bias_is_not_put_down_to_rounding():
+    def bias(x, variance):
+        return (x * x).mean() - x.mean() ** 2 - variance
+
+    assert verdict(rv.expectation, bias, [1e7, 1e7 + 1], 10, bound=0, two_sided=True) != "supported"

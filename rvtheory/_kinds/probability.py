@@ -22,7 +22,7 @@ from rvtheory._sampling.confidence import RateTest, trials_needed
 from rvtheory._sampling.fit import fit, unspecified_detail
 from rvtheory._sampling.importance import find_weighted, weight_cap
 from rvtheory._sampling.measure import fixed_bound
-from rvtheory._sampling.prepare import trial_of
+from rvtheory._sampling.prepare import is_ours, trial_of
 from rvtheory._sampling.proposal import is_weighted, proposed
 from rvtheory._sampling.remains import why_only_remains
 from rvtheory._sampling.split import split_strata, why_not_enumerated
@@ -31,9 +31,7 @@ from rvtheory._sampling.tail import Tail
 from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
 
-ROUNDED_LAW = (
-    "it fails on a law with next to no spread, by what may be the code's rounding error; assume a least sigma"
-)
+ON_ROUNDING = "it fails by what may be the code's rounding error; put the error that is allowed in the bound"
 DELTA = sp.Symbol(names.LEVEL)
 
 
@@ -98,19 +96,17 @@ class HighProbability(FailureRate):
         return [_result(case, found)]
 
     def _on_every_law(self, case: Case, bench: Bench) -> Result:
-        """On a law with next to no spread, the code's rounding error alone can miss a bound such as σ/√n."""
+        """Outputs are read as exact there, so a refutation is put to the check that measures rounding."""
         result, law = every_law.check(case, bench), case.values[names.LAW]
-        if result.verdict != Verdict.REFUTED or law.ladder is not None:
+        if result.verdict != Verdict.REFUTED or law.ladder is not None or is_ours(case):
             return result
-        if result.values["worst_sigma"] > rounding.FAINT * max(abs(law.atoms)):
-            return result
-        [there] = self.check(
-            bind(replace(case.recipe, law=Finite(law.atoms, result.evidence["weights"]))), bench
-        )
-        if there.verdict == Verdict.REFUTED:
+        worst, options = Finite(law.atoms, result.evidence["weights"]), replace(case.options, profile="quick")
+        [there] = self.check(bind(replace(case.recipe, law=worst, options=options)), bench)
+        passes = there.verdict == Verdict.SUPPORTED and not case.claim.margin
+        if not (passes or rounding.is_doubt(there.detail)):
             return result
         return replace(
-            result, verdict=Verdict.INCONCLUSIVE, detail=ROUNDED_LAW, certificate=None, evidence={}
+            result, verdict=Verdict.INCONCLUSIVE, detail=ON_ROUNDING, certificate=None, evidence={}
         )
 
     def trial(self, case: Case) -> Trial | None:

@@ -96,7 +96,7 @@ class Case:
             f" ({hint})"
             if hint.endswith("?")
             else " (the sample is called x)"
-            if names.SAMPLE in others
+            if names.SAMPLE in others and name not in names.MOMENTS
             else ""
         )
         remedy = f"give it in the instance, as in Instance(..., {name}=...)"
@@ -108,7 +108,7 @@ class Case:
 
     def arguments(self, function: Callable[..., Any], *supplied: str) -> dict[str, Any]:
         """What `function` asks for by name, apart from the `supplied` names."""
-        known = self.values | self.subjects | {name: getattr(self.options, name) for name in names.OPTIONS}
+        known = {name: getattr(self.options, name) for name in names.OPTIONS} | self.values | self.subjects
         asked = {name: p for name, p in keywords(function).items() if name not in supplied}
         for name, parameter in asked.items():
             if name not in known and parameter.default is parameter.empty:
@@ -273,6 +273,8 @@ def _check_reserved(case: Case) -> None:
     drawn = names.SAMPLE in keywords(claim.function).keys() - values.keys()
     if drawn and formula.is_number(size := values.get(names.SIZE)):
         require_whole(f"{case.title}: n", size, 1)
+    if claim.batched and claim._kind.in_gate and names.TRIALS in values.keys() & keywords(claim.function):
+        case.notes.append("the function gets the length of its batch as trials, and not the instance's value")
     if claim.probability is not None and names.LEVEL in case.recipe.settings.keys() & values.keys():
         level = values[names.LEVEL]
         if names.LEVEL in formula.names(formula.expand(claim.probability, claim.where)) and not 0 < level < 1:

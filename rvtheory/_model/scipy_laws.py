@@ -196,6 +196,10 @@ def _of_numbers(law: Any, source: Any, x: Any) -> dict[str, str]:
     ):
         return dict.fromkeys(MOMENTS, f"scipy reports the mean {mean:.3g}, which {drawn} rule out")
     quartiles = x[[DRAWS // 4, -DRAWS // 4]]
+    if mean in (math.inf, -math.inf) and min(quartiles[0] - x[0], x[-1] - quartiles[1]) > 30 * np.ptp(
+        quartiles
+    ):
+        return {"mean": "scipy reports an infinite mean, and with both tails so heavy there is none"}
     if variance == math.inf and math.isnan(_variance(source)) and np.ptp(x) < 12 * np.ptp(quartiles):
         return dict.fromkeys(SPREAD, "scipy finds no variance, though its draws show no heavy tail")
     if variance < 0:

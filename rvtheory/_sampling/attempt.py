@@ -123,7 +123,7 @@ class Attempt:
             rounded
             and excess <= UNDERFLOW
             and not (wide and estimate == allowed)
-            and _may_underflow(probe.call)
+            and _may_underflow(probe.call, [outputs[name] for name in used.keys() & outputs.keys()])
         ):
             self.forgiven = max(excess, math.ulp(0))
             return
@@ -159,7 +159,8 @@ def _has_tiny_input(call: Call) -> bool:
     return any(((part != 0) & (abs(part) < FLUSHED)).any() for part in numbers_in(call.arguments()))
 
 
-def _may_underflow(call: Call) -> bool:
-    """Whether the function works the quantity out from floats, and the bound is a formula."""
+def _may_underflow(call: Call, returned: list[Any]) -> bool:
+    """Whether the bound is a formula, and the function works a tiny quantity out from numbers."""
     claim = call.case.claim
-    return claim.quantity.is_Symbol and not claim.bound.is_Number and bool(floats_in(call.arguments()))
+    tiny = claim.quantity.is_Symbol or any(0 < abs(formula.as_float(value)) < FLUSHED for value in returned)
+    return tiny and not claim.bound.is_Number and any(True for _ in numbers_in(call.arguments()))

@@ -270,13 +270,11 @@ def _sampled(
 def _rounding_doubt(average: Average, size: float, shown: bool) -> str | None:
     """Support is withheld if it needs more rounding than is plausible, or any that could not be `shown`."""
     gap = max(average.excess, -average.room())
-    if (
-        not average.supported()
-        or gap <= 0
-        or (shown and rounding.is_plausible(average.allowed[1], gap, size))
-    ):
+    if not average.supported() or gap <= 0:
         return None
-    return rounding.doubt(gap)
+    visible = gap > max(rounding.PLAIN, rounding.ORDINARY * size)  # as a bias would be
+    plausible = shown and not visible and rounding.is_plausible(average.allowed[1], gap, size)
+    return None if plausible else rounding.doubt(gap)
 
 
 def _measured_rounding(

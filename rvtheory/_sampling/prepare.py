@@ -26,6 +26,8 @@ SMALL_BATCH = 16
 def trial_of(case: Case) -> Trial:
     claim, recipe, values = case.claim, case.recipe, case.values
     asks = frozenset(keywords(claim.function).keys() & names.DRAWN)
+    if names.TRIALS in asks & values.keys() and not claim.batched:
+        asks -= {names.TRIALS}  # it is then a parameter like any other
     if names.SAMPLE in asks and names.LAW not in values:
         raise UsageError(f"{case.title}: the function takes x, so it needs a law: Instance(name, law, n=...)")
     if names.SAMPLE in asks and not formula.is_number(values.get(names.SIZE)):
@@ -38,7 +40,7 @@ def trial_of(case: Case) -> Trial:
     # The stream follows the function, not the claim, so that restated claims can share their trials.
     name = getattr(claim.function, "__qualname__", "")
     key = stream_key(case.options.seed, name, recipe.instance.name, recipe.stream)
-    arguments = case.arguments(claim.function, *names.DRAWN)
+    arguments = case.arguments(claim.function, *asks | {names.SAMPLE, names.RNG})
     singly = [
         subject.replaced and not (subject.batched or getattr(subject.function, "batched", False) is True)
         for subject in case.subjects.values()

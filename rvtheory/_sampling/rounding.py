@@ -44,6 +44,7 @@ NUDGES = (0.51, 1.03, 0.69, 0.87, 0.57, 0.81, 0.63, 0.93)
 ENOUGH_RUNS = 32
 # Jitter is slow, so this many trials show whether it is worth trying on the others.
 SCOUTS, FIRST_GROUP = 4, 16
+HANGS = "it hangs on a difference of"
 
 
 def relative_error(n: int) -> float:
@@ -68,9 +69,13 @@ def note(gap: float) -> str:
 def doubt(gap: float, *, list_subjects: bool = False) -> str:
     advice = ", list the code under test in subjects=" if list_subjects else ""
     return (
-        f"it hangs on a difference of {gap:.2g}, which may be rounding error or real; put the error that "
+        f"{HANGS} {gap:.2g}, which may be rounding error or real; put the error that "
         f"is allowed in the bound{advice}, or centre and scale the numbers"
     )
+
+
+def is_doubt(detail: str) -> bool:
+    return detail.startswith(HANGS)
 
 
 def is_rounding(batch: Batch, gap: Floats, level: Any) -> Flags:
