@@ -6,6 +6,8 @@ By the time that the checker sees `(x > 0) & (x != 1)`, it is x > 0; and `eta.su
 import ast
 import inspect
 import linecache
+import weakref
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from types import FrameType
@@ -27,8 +29,12 @@ TAKEN_FOR_CONSTANT = (
 IN_A_VARIABLE = {"subs", "xreplace", "diff", "integrate", "summation", "product", "limit"}
 CONNECTIVES = {"And", "Or", "Not", "Implies", "Equivalent", "Xor", "ITE", "Piecewise"}
 RELATIONS = {"Eq", "Ne", "Lt", "Le", "Gt", "Ge"}
-# These have names of their own, which may be spelt like a symbol.
-SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# These have names of their own, which may be spelt like a symbol; or they pick one entry of many.
+UNREAD = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Subscript)
+
+# The call that each instruction of some code makes, and the assignments in its file.
+Reading = tuple[list[ast.Call | None], dict[str, list[ast.expr]]]
+_readings: dict[int, Reading] = {}  # by id, as hashing a large module's code is slow
 
 
 def refuse_slips(caller: FrameType | None, where: Any) -> None:
@@ -38,7 +44,7 @@ def refuse_slips(caller: FrameType | None, where: Any) -> None:
 
 
 def _refuse_in(caller: FrameType, inputs: Mapping[str, frozenset[str]]) -> None:
-    values = {**caller.f_globals, **caller.f_locals}
+    values = ChainMap(caller.f_locals, caller.f_globals)
     for node in _nodes(caller):
         reasons = [NOT_AN_EQUATION for part in _conditions(node) if _compares_formulas(part, values)]
         if isinstance(node, ast.Call):
@@ -71,7 +77,7 @@ def taken_for_constants(
 def assumed_symbols(caller: FrameType | None) -> set[sp.Symbol]:
     """The flagged symbols that the call's assumptions compare. If `a` is positive, `a > 0` is only True."""
     for frame in _outwards(caller):
-        values = {**frame.f_globals, **frame.f_locals}
+        values = ChainMap(frame.f_locals, frame.f_globals)
         relations = [node for node in _nodes(frame, "assumptions") if _is_relation(node)]
         named = (values.get(n.id) for node in relations for n in _walk(node) if isinstance(n, ast.Name))
         if symbols := {s for value in named if isinstance(value, sp.Expr) for s in value.free_symbols}:
@@ -99,9 +105,8 @@ def _called(call: ast.Call) -> str:
 
 def _nodes(caller: FrameType, keyword: str | None = None) -> Iterator[ast.AST]:
     """Those of the call that it is making, or of one `keyword`, and of the assignments of the names there."""
-    place = inspect.getframeinfo(caller, 0).positions
-    calls, assigned = _parsed("".join(linecache.getlines(caller.f_code.co_filename, caller.f_globals)))
-    if not (call := place and calls.get((place.end_lineno, place.end_col_offset))):
+    calls, assigned = _read(caller)
+    if not (call := calls[caller.f_lasti // 2]):
         return
     waiting: list[ast.AST] = [k for k in call.keywords if k.arg in (keyword, None)] if keyword else [call]
     seen = set[str]()
@@ -130,6 +135,17 @@ def _held_constant(call: ast.Call, values: Mapping[str, Any], inputs: Any) -> li
     return taken_for_constants(inputs, names_in(ast.walk(parts[0])), names_in(filter(None, given)), method)
 
 
+def _read(caller: FrameType) -> Reading:
+    """It is kept for the next call from the same code, as a module may make thousands of claims."""
+    code, kept = caller.f_code, _readings.get(id(caller.f_code))
+    if kept is None:
+        calls, assigned = _parsed("".join(linecache.getlines(code.co_filename, caller.f_globals)))
+        kept = [calls.get((line, column)) for _, line, _, column in code.co_positions()], assigned
+        _readings[id(code)] = kept
+        weakref.finalize(code, _readings.pop, id(code), None)
+    return kept
+
+
 @lru_cache(maxsize=8)
 def _parsed(source: str) -> tuple[dict[Any, ast.Call], dict[str, list[ast.expr]]]:
     """The calls, by where they end; and the value of each name that is assigned just once."""
@@ -146,7 +162,7 @@ def _parsed(source: str) -> tuple[dict[Any, ast.Call], dict[str, list[ast.expr]]
 
 
 def _walk(node: ast.AST) -> Iterator[ast.AST]:
-    if not isinstance(node, SCOPES):
+    if not isinstance(node, UNREAD):
         yield node
         for child in ast.iter_child_nodes(node):
             yield from _walk(child)

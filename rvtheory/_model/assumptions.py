@@ -1,28 +1,24 @@
 """Working out a claim's definitions, and weighing its assumptions, at one case's values."""
 
-import math
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import sympy as sp
 
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
-from rvtheory._model import laws, names
+from rvtheory._model import names
 from rvtheory._model.assertions import refuse_stripped
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import is_strategy
+from rvtheory._model.near_misses import hint_on, is_met_but_for_rounding
 from rvtheory._model.subject import keywords
 
 # sympy prints and walks expressions by recursion, and Python's stack ends a little beyond this.
 DEEPEST = 100
-# The shares by which a constant may be off: by rounding, and as scipy works it out.
-LAST_DIGITS, OF_SCIPY = sp.Rational(2, 10**15), sp.Rational(5, 10**12)
 
 
 class Facts(NamedTuple):
@@ -111,10 +107,9 @@ def weigh(case: Any) -> dict[str, bool | None]:
 
 
 def lost_assumptions(claim: Claim) -> Iterator[str]:
-    for label, assumption in (
-        claim.assumptions.items() if not (claim._assumed or claim._kind.on_domain) else ()
-    ):
-        if assumption is sp.true:
+    traced = claim._assumed or claim._kind.on_domain
+    for label, assumption in claim.assumptions.items():
+        if assumption is sp.true and not traced:
             yield (
                 f"sympy had made the assumption {label!r} True; the flags that it used count only if their "
                 "symbols are in another formula"
@@ -135,7 +130,7 @@ def _relation(case: Any, relation: sp.Basic) -> bool | None:
     values = case.trial_values
     met = formula.truth(relation, values)
     if met is False:
-        return _is_met_but_for_rounding(case, relation)
+        return is_met_but_for_rounding(case, relation)
     if met is not None or _drawn(case, relation):
         return met
     undefined = {s: e for s, e in case.claim.where.items() if s.name not in values}
@@ -146,37 +141,6 @@ def _relation(case: Any, relation: sp.Basic) -> bool | None:
     if getattr(values.get(names.LAW), "stands_for_many", False) and unknown <= set(names.MOMENTS):
         return None
     raise case.missing(min(unknown))
-
-
-def _is_met_but_for_rounding(case: Any, relation: sp.Basic) -> bool:
-    """The variance of ±√2 and 0 is meant as 1, and a single-precision 0.1 as 0.1."""
-    given, law = case.recipe.instance.parameters, case.values.get(names.LAW)
-    relation = formula.expand(relation, {s: e for s, e in case.claim.where.items() if s.name not in given})
-    singles = {name: float(str(value)) for name, value in given.items() if isinstance(value, np.float32)}
-    rounded = (
-        laws.rounded_constants(law) - given.keys()
-        if formula.names(relation) & {*names.LAW_CONSTANTS}
-        else set()
-    )
-    if not (singles or rounded):
-        return False
-
-    def loosened(part: Any) -> Any:
-        if part.rel_op not in ("<=", ">=", "==") or not formula.names(part) & rounded:
-            return part
-        # The mean of centred data is what rounding leaves of the atoms.
-        sizes = [
-            *part.args,
-            *[sp.Symbol("sigma")] * ("mean" in formula.names(part) and isinstance(law, laws.Finite)),
-        ]
-        share = OF_SCIPY if formula.names(part) & rounded & laws.approximate(law) else LAST_DIGITS
-        with sp.evaluate(False):
-            return sp.Or(part, sp.Abs(part.lhs - part.rhs) < share * sp.Add(*map(sp.Abs, sizes)))
-
-    with suppress(formula.Undecided):
-        changes = {part: loosened(part) for part in relation.atoms(sp.Rel)}
-        return bool(formula.truth(relation.xreplace(changes), case.trial_values | singles))
-    return False
 
 
 def _drawn(case: Any, expression: sp.Basic) -> bool:
@@ -194,18 +158,8 @@ def show_assumption(case: Any, label: str) -> str:
     text = label if label == _text(relation) else f"{label}: {_text(relation)}"
     shown = ", ".join(f"{name} = {formula.as_float(case.values[name]):.6g}" for name in known)
     if case.assumptions.get(label) is False:
-        shown += "".join(_as_fraction(name, case.recipe.instance.parameters.get(name)) for name in known)
+        shown += "".join(hint_on(name, case.recipe.instance.parameters.get(name)) for name in known)
     return f"{text} ({shown})" if known else text
-
-
-def _as_fraction(name: str, value: Any) -> str:
-    """A hint, where the last digit of a float such as 1/11 may be all that breaks an assumption."""
-    if not isinstance(value, float) or not math.isfinite(value):
-        return ""
-    simple = Fraction(value).limit_denominator(10_000)
-    if float(simple) != value or simple == formula.read(value):
-        return ""
-    return f"; {name} is read as {value}, so for {simple} give {simple!r}"
 
 
 _text = lru_cache(maxsize=1024)(str)
