@@ -10,12 +10,12 @@ from rvtheory._kinds.kind import kind_of
 from rvtheory._model import names
 from rvtheory._model.case import Case, show_assumption
 from rvtheory._model.result import Result, Verdict
+from rvtheory._sampling.given_values import try_on_trials
 from rvtheory._sampling.measure import fixed_bound
 from rvtheory._sampling.out_of_range import why_out_of_range
 from rvtheory._sampling.prepare import is_ours
 from rvtheory._sampling.sharing import kept_apart
 from rvtheory._sampling.steps import notes_on_ties
-from rvtheory._sampling.wholes import try_on_trials
 from rvtheory._workers.bench import Bench
 
 LARGEST_N = 10**18

@@ -16,12 +16,12 @@ from rvtheory._model.assumptions import definitions, weigh
 from rvtheory._model.case import Case
 from rvtheory._sampling.call import Call, Declined, Outside, is_exact
 from rvtheory._sampling.excess import Finding
+from rvtheory._sampling.given_values import try_given_values
 from rvtheory._sampling.last_digits import floats_in, numbers_in
 from rvtheory._sampling.measure import refuse_undefined
 from rvtheory._sampling.probe import Probe
 from rvtheory._sampling.rounding import ORDINARY
 from rvtheory._sampling.trials import evaluating
-from rvtheory._sampling.wholes import require_same_answer, whole_by_chance
 
 __all__ = ["Attempt", "Declined", "Outside"]
 
@@ -70,8 +70,7 @@ class Attempt:
 
     def _judge(self) -> None:
         claim, call = self.case.claim, Call(self.case, self.example, self.stream)
-        if floats := whole_by_chance(self.case):
-            require_same_answer(self.case.title, floats, call.numbers)
+        try_given_values(self.case, call.numbers)
         start = time.monotonic()
         answer = call.make(call.arguments(), claim.function)
         if claim.bound is not None:
@@ -122,7 +121,7 @@ class Attempt:
         if (
             rounded
             and excess <= UNDERFLOW
-            and not (wide and estimate == allowed)
+            and not (wide and estimate == allowed and not _has_tiny_input(probe.call))
             and _may_underflow(probe.call, [outputs[name] for name in used.keys() & outputs.keys()])
         ):
             self.forgiven = max(excess, math.ulp(0))

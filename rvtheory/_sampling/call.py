@@ -88,11 +88,11 @@ class Call:
                     raise
         raise Declined
 
-    def numbers(self, changed: Mapping[str, Any]) -> Any:
+    def numbers(self, changed: Callable[[], Mapping[str, Any]]) -> Any:
         """What comes of it with some arguments `changed`: the two sides, or whether it passes."""
         try:
             with borrowed_globals():
-                answer = self.make(self.arguments() | dict(changed), self.case.claim.function)
+                answer = self.make(self.arguments() | dict(changed()), self.case.claim.function)
         except Failed as failed:
             if failed.inputs is not None:  # a subject has raised
                 raise

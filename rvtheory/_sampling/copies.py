@@ -1,6 +1,8 @@
 """A function may change its inputs in place. The next call must get them as they were."""
 
 import copy
+import itertools
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -51,13 +53,25 @@ def of_drawn(value: Any) -> Any:
 def of_given(value: Any) -> Any:
     """A copy of the data in an instance's value. Other objects are shared, as a generator must be.
 
-    So is an empty container, which can only be meant as a cache or a record.
+    So is an empty container, which may be meant as a cache or a record.
     """
-    if type(value) is dict and value:
-        return {key: of_given(item) for key, item in value.items()}
-    if type(value) in (list, tuple, set) and value:
+    if is_empty(value):
+        return value
+    if isinstance(value, dict):
+        twin = copy.copy(value)
+        dict.update(twin, {key: of_given(item) for key, item in value.items()})  # a Counter's own would add
+        return twin
+    if type(value) in (list, tuple, set):
         return type(value)(map(of_given, value))
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(of_given, value))
+    if isinstance(value, list | set | deque) or (_is_array(value) and value.dtype == object):
+        return copy.copy(value)
     return copy.deepcopy(value) if _is_array(value) or _is_frame(value) else value
+
+
+def is_empty(value: Any) -> bool:
+    return isinstance(value, dict | list | set | deque) and not value
 
 
 class Copies:
@@ -66,31 +80,41 @@ class Copies:
     def __init__(self, given: Mapping[str, Any], each_time: set[str]) -> None:
         self.given, self.each_time = given, {name: given[name] for name in each_time}
         self.values = {name: value if name in each_time else of_given(value) for name, value in given.items()}
+        self._at_first: set[str] = set()
 
     def around(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        if not self.each_time:
+        if not self.each_time and all(self.values[name] is value for name, value in self.given.items()):
             return function
-        return lambda **arguments: function(**arguments | of_given(self.each_time))
+        calls = itertools.count()
+
+        def call(**arguments: Any) -> Any:
+            answer = function(**arguments | of_given(self.each_time))
+            if not next(calls):  # the next call may undo a change, as with a label that is flipped
+                self._at_first = self.changed()
+            return answer
+
+        return call
 
     def changed(self) -> set[str]:
-        return {name for name, value in self.values.items() if not _same(value, self.given[name])}
+        now = {name for name, value in self.values.items() if not _same(value, self.given[name])}
+        return now | self._at_first
 
 
 def _same(one: Any, other: Any) -> bool:
     """Whether a copy by `of_given` is still as the original."""
     if one is other or type(one) is not type(other):
         return one is other
-    if type(one) is dict:
+    if isinstance(one, dict):
         return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
-    if type(one) in (list, tuple):
+    if isinstance(one, list | tuple | deque):
         return len(one) == len(other) and all(map(_same, one, other))
     if _is_array(one):
         return bool(one.shape == other.shape and one.tobytes() == other.tobytes())
-    return bool(one.equals(other)) if _is_frame(one) else type(one) is set and one == other
+    return bool(one.equals(other)) if _is_frame(one) else isinstance(one, set) and one == other
 
 
 def _is_array(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.flags.writeable and value.dtype != object
+    return isinstance(value, np.ndarray) and value.flags.writeable
 
 
 def _is_frame(value: Any) -> bool:
