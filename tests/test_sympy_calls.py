@@ -120,6 +120,9 @@ def only_at_zero():
         lambda: sp.Or(sp.Mod(k, 2) == 0, sp.Ne(k, 4)),
         lambda: {"one": (0 == x) | (abs(x) > 0)},  # noqa: SIM300
         lambda: x != 0 and x**2 > 0,
+        lambda: (0 if k == t else 1) + x**2 >= 1,
+        lambda: (k - t) ** 2 >= (1 if k != t else 0),
+        lambda: sum(1 for j in range(3) if k == j) * x**2 <= 0,
         only_at_zero,
     ],
 )

@@ -33,12 +33,15 @@ def is_met_but_for_rounding(case: Any, relation: sp.Basic) -> bool:
 def _loosened(relation: Any, law: Any) -> Any:
     if relation.rel_op not in ("<=", ">=", "=="):
         return relation
-    used, sizes = formula.names(relation), [*relation.args]
-    if "mean" in used and isinstance(law, laws.Finite):  # that of centred data is what is left of the atoms
-        sizes.append(sp.Symbol("sigma"))
+    used = formula.names(relation)
     share = COMPUTED if used & laws.approximate(law) else LAST_DIGITS
+    # A mean of 0 is what is left of far larger numbers: the atoms before they were centred, or two tails.
+    summed = "mean" in used and (isinstance(law, laws.Finite) or share == COMPUTED)
+    spread = laws.constants(law).get("sigma", math.inf) if summed else math.inf
+    allowed = COMPUTED * formula.exact(float(spread)) if spread < math.inf else 0
     with sp.evaluate(False):
-        return sp.Or(relation, sp.Abs(relation.lhs - relation.rhs) < share * sp.Add(*map(sp.Abs, sizes)))
+        allowed += share * (sp.Abs(relation.lhs) + sp.Abs(relation.rhs))
+        return sp.Or(relation, sp.Abs(relation.lhs - relation.rhs) < allowed)
 
 
 def hint_on(name: str, value: Any) -> str:

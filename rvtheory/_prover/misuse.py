@@ -20,13 +20,13 @@ AT_A_POINT = {"limit", "series"}
 
 def why_misbuilt(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Expr]) -> str | None:
     """How `build` takes `==` for an equation, or works in a variable and misses it in `where`."""
-    inputs, reasons = inputs_of(where), list[str]()
+    inputs, reasons, comparisons = inputs_of(where), list[str](), _Comparisons()
 
     def watch(frame: FrameType, event: str, arg: Any) -> None:
         if not enters_sympy(frame):
             return
-        if frame.f_code.co_name in ("__eq__", "__ne__") and (line := _keeps_a_comparison(frame)):
-            reasons.append(f"on line {line}, {NOT_AN_EQUATION}")
+        if frame.f_code.co_name in ("__eq__", "__ne__"):
+            comparisons.note(frame)
         elif where and (frame.f_code.co_name == "__call__" or not only_builds(frame)):
             reasons.extend(taken_for_constants(inputs, *_roles(frame), frame.f_code.co_name))
 
@@ -37,19 +37,33 @@ def why_misbuilt(build: Callable[[], Any], where: Mapping[sp.Symbol, sp.Expr]) -
             build()
     finally:
         sys.settrace(tracer)
+    reasons += [f"on line {line}, {NOT_AN_EQUATION}" for line in comparisons.suspects.values()]
     return reasons[0] if reasons else None
 
 
-def _keeps_a_comparison(frame: FrameType) -> int | None:
-    """The caller's line, if it compares formulas for a value to use, and not for an `if` or an `assert`."""
-    caller = frame.f_back
-    if caller is None or not any(getattr(side, "free_symbols", None) for side in arguments_of(frame)):
-        return None
-    steps = [step for step in dis.get_instructions(caller.f_code) if step.opname != "EXTENDED_ARG"]
-    this, then = (sum(step.offset <= caller.f_lasti for step in steps) + shift for shift in (-1, 0))
-    # pytest rewrites an assert so that it stores the value, under a name that starts with @.
-    used = not any(word in steps[then].opname + steps[then].argrepr for word in ("POP_JUMP", "@"))
-    return caller.f_lineno if steps[this].opname == "COMPARE_OP" and used else None
+class _Comparisons:
+    """The places where `==` or `!=` is applied to formulas, and may be meant as a relation.
+
+    An `assert` is not, nor is an `if` that finds its sides alike at times, as it does in picking from a list.
+    """
+
+    def __init__(self) -> None:
+        self.suspects: dict[Any, int] = {}  # the line of each place
+        self.cleared: set[Any] = set()
+
+    def note(self, frame: FrameType) -> None:
+        if (caller := frame.f_back) is None or (place := (caller.f_code, caller.f_lasti)) in self.cleared:
+            return
+        steps = [step for step in dis.get_instructions(caller.f_code) if step.opname != "EXTENDED_ARG"]
+        this, *later = steps[sum(step.offset <= caller.f_lasti for step in steps) - 1 :]
+        then, (left, right) = " ".join(step.opname + step.argrepr for step in later[:2]), arguments_of(frame)
+        # pytest rewrites an assert so that it stores the value, under a name that starts with @.
+        asserts = "@" in then or "assertion" in then.lower()
+        if this.opname != "COMPARE_OP" or asserts or ("POP_JUMP" in later[0].opname and left == right):
+            self.cleared.add(place)
+            self.suspects.pop(place, None)
+        elif any(getattr(side, "free_symbols", None) for side in (left, right)):
+            self.suspects[place] = caller.f_lineno
 
 
 def _roles(frame: FrameType) -> tuple[set[str], set[str]]:
