@@ -153,3 +153,19 @@ def test_two_heavy_tails_leave_no_mean():
     with pytest.raises(rv.UsageError, match="there is none"):
         verdict(rv.for_all, lambda: 0, stats.t(1), bound=mean)
     assert verdict(rv.for_all, lambda: True, stats.pareto(0.5), assumptions=[mean < sp.oo]) == "inapplicable"
+
+
+def test_the_error_in_scipys_probabilities_refutes_nothing():
+    law = stats.betabinom(10, 20000, 30000)
+    assert verdict(rv.expectation, lambda x: x[0], law, equals=4) != "refuted"
+    assert verdict(rv.expectation, lambda x: x[0] - 4, law, equals=0) != "refuted"
+    assert verdict(rv.expectation, lambda x: x[0], law, equals=4 + 1e-8) == "refuted"
+
+
+def test_the_error_in_scipys_integrals_decides_nothing():
+    """The larger of two exponentials has the variance 1 + 1/4."""
+    law = stats.exponweib(2, 1)
+    assert verdict(rv.symbolic, lambda: 4 * variance < 5, law) == "inconclusive"
+    assert verdict(rv.for_all, lambda: True, law, assumptions=[sp.Eq(variance, 1.25)]) == "supported"
+    [result] = rv.run(rv.symbolic(instances=[rv.Instance("i", law)])(lambda: variance < 1.26), store=None)
+    assert result.verdict == "proved" and "takes scipy's variance" in result.notes[-1]

@@ -1,14 +1,17 @@
 """One case to its verdict. The claim's kind checks it, unless it is inapplicable or vacuous."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model import names
 from rvtheory._model.case import Case, show_assumption
+from rvtheory._model.laws import is_rough
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.given_values import try_on_trials
 from rvtheory._sampling.measure import fixed_bound
@@ -20,6 +23,8 @@ from rvtheory._workers.bench import Bench
 
 LARGEST_N = 10**18
 BRIEF_TRIALS, BRIEF_COST = 256, 10_000
+OF_A_WEIGHT = 1e-10
+ROUGH_WEIGHTS = "it misses by no more than scipy's probabilities may; give exact ones, as a Finite law"
 
 
 def check_case(case: Case, bench: Bench) -> list[Result]:
@@ -87,7 +92,17 @@ def _check(case: Case, bench: Bench) -> list[Result]:
     decided = results[0].verdict in (Verdict.SUPPORTED, Verdict.REFUTED)
     if decided and (trial := kind.trial(case)) and (doubt := why_out_of_range(case, bench, trial)):
         return [replace(results[0], verdict=Verdict.INCONCLUSIVE, detail=doubt, evidence={})]
+    if results[0].verdict == Verdict.REFUTED and _is_within_the_weights(case, results[0].values):
+        return [replace(results[0], verdict=Verdict.INCONCLUSIVE, detail=ROUGH_WEIGHTS, evidence={})]
     return results
+
+
+def _is_within_the_weights(case: Case, values: Mapping[str, Any]) -> bool:
+    """Whether the error in scipy's probabilities may be all that separates the estimate from its limit."""
+    if not is_rough(case.values.get(names.LAW)) or not {"estimate", "allowed"} <= values.keys():
+        return False
+    size = abs(values["allowed"]) + (case.values.get("sigma", 0) if case.claim.probability is None else 0)
+    return bool(abs(values["estimate"] - values["allowed"]) <= OF_A_WEIGHT * values.get(names.SIZE, 1) * size)
 
 
 def _bites_from(case: Case) -> int | None:

@@ -144,7 +144,7 @@ def _unrounded(case: Case, label: str, evaluated: Any, written: Any) -> Result:
 
 
 def _result(case: Case, evaluated: Any, written: Any) -> Result:
-    reason, on_floats = DECIDED_BY_SYMPY, _on_floats(case, written)
+    reason, on_floats = DECIDED_BY_SYMPY, [*_on_floats(case, written), *_on_constants(case, written)]
     for relation in (form for form in (written, evaluated) if not isinstance(form, BooleanAtom)):
         try:
             goals, assumptions, defined = _statement(case, relation, written)
@@ -171,10 +171,12 @@ def _hangs_on_a_constant(case: Case, relation: Any, written: Any, proof: Proof) 
     """A constant of the law that is known only in doubles, if the verdict may turn on its last digits."""
     parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
     used = frozenset().union(*map(formula.names, parts)) - case.recipe.instance.parameters.keys()
-    for name in sorted(used & laws.inexact(case.values.get(names.LAW))):
+    law = case.values.get(names.LAW)
+    share = 1e-8 if laws.is_scipys(law) else 1e-12  # scipy may have integrated numerically
+    for name in sorted(used & laws.inexact(law)):
         value, spread = case.values[name], case.values.get("sigma", 0) if name == "mean" else 0
         size = abs(value) + (spread if spread < math.inf else 0)
-        for shift in (-1e-12 * size, 1e-12 * size):
+        for shift in (-share * size, share * size):
             moved = replace(case, values=case.values | {name: value + shift})
             if (
                 relation.has(sp.Eq, sp.Ne)
@@ -194,6 +196,15 @@ def _hangs_on_a_float(case: Case, relation: Any, written: Any, proof: Proof) -> 
         suspects |= inside & folded_floats(*(part for part in again if isinstance(part, sp.Basic)))
     statement = functools.partial(_statement, case, relation, written)
     return next((number for number in sorted(suspects) if turns_on(number, statement, proof)), None)
+
+
+def _on_constants(case: Case, relation: Any) -> list[str]:
+    """A note on scipy's moments. The mean of truncexpon(40) is 1 in doubles, and really less."""
+    used = formula.names(formula.expand(relation, case.claim.where)) - case.recipe.instance.parameters.keys()
+    moments = sorted(used & {*names.MOMENTS}) if laws.is_scipys(case.values.get(names.LAW)) else []
+    return [f"takes scipy's {', '.join(moments)} for exact, though only about 14 digits are known"] * bool(
+        moments
+    )
 
 
 def _on_counts(relation: Any) -> list[str]:

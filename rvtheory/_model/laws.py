@@ -23,6 +23,7 @@ MOST_EXACT_ATOMS = 1000
 NEAR_UNDERFLOW = 1e-100
 # These very objects stand for the ends that a Sampler leaves unstated.
 NO_LOW, NO_HIGH = float("-inf"), float("inf")
+FROM_LOGARITHMS = {"betabinom", "hypergeom", "nhypergeom", "nchypergeom_fisher", "nchypergeom_wallenius"}
 LIGHT_ATOMS = "it may turn on atoms of the law whose probabilities are too small for a double"
 
 
@@ -63,6 +64,7 @@ class Finite:
         self._ends = float(self.atoms.min()), float(self.atoms.max())
         self._of_integers = np.asarray(atoms).dtype.kind in "iub"
         self._computed = False  # scipy has worked the weights out
+        self._rough = False  # from logarithms of gamma functions, which lose some digits
         self._partial = False  # and some of them are too small for a double, so their atoms are missing
 
     @property
@@ -164,6 +166,7 @@ def _from_scipy(source: Any) -> Law:
         law._of_integers = not (law.atoms % 1).any()
         if not hasattr(getattr(source, "dist", source), "xk"):
             law._computed, law._partial = True, not listed[1].all() and law.weights.min() < NEAR_UNDERFLOW
+            law._rough = getattr(getattr(source, "dist", None), "name", "") in FROM_LOGARITHMS
             if law._partial:
                 law._ends = float(listed[0].min()), float(listed[0].max())
             (mean, variance), sigma = law._moments, math.sqrt(law._moments[1])
@@ -182,7 +185,7 @@ def approximate(law: Law | None) -> set[str]:
     """The law's constants that are known only as they were worked out in doubles."""
     if isinstance(law, Finite) and law._in_doubles:
         return set(names.MOMENTS)
-    if not (isinstance(law, _Reported) or (isinstance(law, Finite) and law._computed)):
+    if law is None or not is_scipys(law):
         return set()
     known = constants(law)
     long = {name for name in known.keys() - {"sigma"} if _is_long(formula.read(known[name]))}
@@ -233,6 +236,14 @@ def inexact(law: Any) -> set[str]:
 def unstated_ends(law: Any) -> set[str]:
     ends = {"low": NO_LOW, "high": NO_HIGH} if type(law) is Sampler else {}
     return {name for name, default in ends.items() if getattr(law, name) is default}
+
+
+def is_scipys(law: Any) -> bool:
+    return isinstance(law, _Reported) or (isinstance(law, Finite) and law._computed)
+
+
+def is_rough(law: Any) -> bool:
+    return isinstance(law, Finite) and law._rough
 
 
 def is_partial(law: Any) -> bool:

@@ -13,6 +13,7 @@ from rvtheory._model import laws, names
 
 # The shares by which a constant may be off: by rounding, and as a long computation in doubles leaves it.
 LAST_DIGITS, COMPUTED = sp.Rational(2, 10**15), sp.Rational(5, 10**12)
+INTEGRATED = sp.Rational(25, 10**11)  # scipy finds some moments by quadrature
 
 
 def is_met_but_for_rounding(case: Any, relation: sp.Basic) -> bool:
@@ -37,6 +38,7 @@ def _loosened(relation: Any, law: Any) -> Any:
     share = COMPUTED if used & laws.approximate(law) else LAST_DIGITS
     # A mean of 0 is what is left of far larger numbers: the atoms before they were centred, or two tails.
     summed = "mean" in used and (isinstance(law, laws.Finite) or share == COMPUTED)
+    share = INTEGRATED if share == COMPUTED and laws.is_scipys(law) else share
     spread = laws.constants(law).get("sigma", math.inf) if summed else math.inf
     allowed = COMPUTED * formula.exact(float(spread)) if spread < math.inf else 0
     with sp.evaluate(False):
