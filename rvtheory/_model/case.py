@@ -214,7 +214,7 @@ def bind(recipe: Recipe) -> Case:
             subject,
             _timeout=recipe.options.timeout if timed else None,
             _open_keywords=foreign,
-            _from_integers=foreign and getattr(values.get(names.LAW), "_of_integers", False),
+            _whole_types=getattr(values.get(names.LAW), "_whole_types", ()) if foreign else (),
         )
     if not claim._kind.draws_strategies:
         for name in sorted(facts.names | {names.SIZE}):

@@ -62,7 +62,7 @@ class Finite:
         self._given = _as_meant(mass[mass > 0])  # proportional to the weights, and not rounded by a division
         self.weights: NDArray[np.float64] = self._given / self._given.sum()
         self._ends = float(self.atoms.min()), float(self.atoms.max())
-        self._of_integers = np.asarray(atoms).dtype.kind in "iub"
+        self._whole_types = _whole_types(atoms)
         self._computed = False  # scipy has worked the weights out
         self._rough = False  # from logarithms of gamma functions, which lose some digits
         self._partial = False  # and some of them are too small for a double, so their atoms are missing
@@ -94,6 +94,11 @@ class Finite:
             return f"Finite(<{len(self.atoms)} atoms>)"
         weights = ", ".join(f"{weight:.12g}" for weight in self.weights)
         return f"Finite({self.atoms.tolist()}, [{weights}])"
+
+
+def _whole_types(atoms: Any) -> tuple[type, ...]:
+    """What a subject that refuses floats is offered, in turn. To `~` and to an index, a bool is no int."""
+    return {"b": (bool, int), "i": (int,), "u": (int,)}.get(np.asarray(atoms).dtype.kind, ())
 
 
 def _as_doubles(numbers: Any) -> NDArray[np.float64]:
@@ -156,14 +161,14 @@ def as_law(source: Any) -> Law:
     data = Finite(source).atoms
     atoms, counts = np.unique(data, axis=0, return_counts=True)
     law = Finite(atoms, counts / len(data))
-    law._given, law._of_integers = counts, np.asarray(source).dtype.kind in "iub"
+    law._given, law._whole_types = counts, _whole_types(source)
     return law
 
 
 def _from_scipy(source: Any) -> Law:
     if (listed := scipy_laws.atoms_of(source)) is not None:
         law = Finite(*listed)
-        law._of_integers = not (law.atoms % 1).any()
+        law._whole_types = () if (law.atoms % 1).any() else (int,)
         if not hasattr(getattr(source, "dist", source), "xk"):
             law._computed, law._partial = True, not listed[1].all() and law.weights.min() < NEAR_UNDERFLOW
             law._rough = getattr(getattr(source, "dist", None), "name", "") in FROM_LOGARITHMS

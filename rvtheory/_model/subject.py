@@ -77,7 +77,7 @@ class Subject:
     _role: str = field(default="the subject", repr=False)
     _timeout: float | None = field(default=None, repr=False)
     _open_keywords: bool = field(default=False, repr=False)  # `**kwargs` takes all that is offered
-    _from_integers: bool = field(default=False, repr=False)  # its data are a law's integers, held as floats
+    _whole_types: tuple[type, ...] = field(default=(), repr=False)  # of a law's atoms, now held as floats
     _origin: tuple["Subject", Any] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -94,7 +94,7 @@ class Subject:
 
     def __call__(self, *args: Any, **offered: Any) -> Any:
         """Call it with the keywords that it takes. An exception, an exit or NaN refutes the claim."""
-        inputs, function = {"arguments": [*args]}, self._forgiving if self._from_integers else self.function
+        inputs, function = {"arguments": [*args]}, self._forgiving if self._whole_types else self.function
         if not offered:
             call = partial(function, *args)
         else:
@@ -126,11 +126,10 @@ class Subject:
             unnamed = passed.keys() - self._keywords if by_name else set()
             if unwanted := {key for key in unnamed if f"'{key}'" in str(error)} or unnamed:
                 return self._forgiving(*args, **{key: passed[key] for key in passed.keys() - unwanted})
-            if self._from_integers and re.search("integer|float|input types", str(error)):
+            for kind in self._whole_types if re.search("integer|float|input types", str(error)) else ():
                 with suppress(TypeError, IndexError, ValueError):
-                    return self.function(
-                        *map(_as_whole, args), **{k: _as_whole(v) for k, v in passed.items()}
-                    )
+                    named = {key: _as_whole(value, kind) for key, value in passed.items()}
+                    return self.function(*_as_whole(args, kind), **named)
             raise
 
     def _blame(self, error: BaseException, inputs: Any) -> None:
@@ -215,19 +214,21 @@ class Subject:
     def __reduce_ex__(self, protocol: Any) -> Any:
         # What was named is looked up again in a worker, so that it need not be picklable.
         if self._origin is not None and isinstance(self._origin[1], str):
-            state = {"_open_keywords": self._open_keywords, "_from_integers": self._from_integers}
+            state = {"_open_keywords": self._open_keywords, "_whole_types": self._whole_types}
             return subject_for, (self._origin[0], self._role, self._origin[1], self._timeout), state
         return super().__reduce_ex__(protocol)
 
 
-def _as_whole(value: Any) -> Any:
+def _as_whole(value: Any, kind: type) -> Any:
+    """With the floats that are whole as ints; or, if the `kind` is bool, those that are 0 or 1 as bools."""
     if type(value) in (list, tuple):
-        return type(value)(map(_as_whole, value))
-    if type(value) is float:
-        return int(value) if value.is_integer() and abs(value) < 2**53 else value
-    if isinstance(value, np.floating | np.ndarray) and value.dtype.kind == "f":
-        return value.astype(int) if ((np.abs(value) < 2**53) & (value == np.round(value))).all() else value
-    return value
+        return type(value)(_as_whole(item, kind) for item in value)
+    if not isinstance(value, float | np.floating | np.ndarray) or np.asarray(value).dtype.kind != "f":
+        return value
+    if not np.all((np.abs(value) < 2**53) & (value == np.round(value))):
+        return value
+    kind = kind if np.isin(value, (0, 1)).all() else int
+    return value.astype(kind) if isinstance(value, np.floating | np.ndarray) else kind(value)
 
 
 def subject_for(own: Any, role: str, replacement: Any = None, timeout: float | None = None) -> Subject:

@@ -125,3 +125,18 @@ def only_integers(counts):
 def test_a_subject_that_wants_integers_gets_them_in_any_form(subject, form, law, delta, verdict):
     result = check(lambda x, f: f(form(x)), law, 3, 2, delta, subjects={"f": subject})
     assert result.verdict == verdict and result.values["estimate"] == pytest.approx(1 / 8)
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        lambda flags: (~flags).sum(),
+        lambda flags: 3 - np.ones(3)[flags].sum(),
+        lambda flags: sum(~f for f in flags),
+    ],
+)
+@pytest.mark.parametrize(("delta", "verdict"), [(0.4, "refuted"), (0.45, "supported")])
+def test_a_subject_that_wants_flags_gets_bools(subject, delta, verdict):
+    """All three are false with probability 27/64."""
+    result = check(lambda x, f: f(x), [True, False, False, False], 3, 2, delta, subjects={"f": subject})
+    assert result.verdict == verdict and result.values["estimate"] == pytest.approx(27 / 64)
