@@ -36,6 +36,22 @@ def test_a_forgotten_axis_earns_no_verdict(pooled, scale):
     assert result.verdict == "inconclusive" and "not independent" in result.detail
 
 
+@pytest.mark.parametrize(
+    "pooled",
+    [
+        lambda x: (x / max(1, np.linalg.norm(x) / 10)).sum(1),
+        lambda x: 3.0 * ((x / max(1, np.linalg.norm(x) / 10)).sum(1) > 2.3),
+        lambda x: x.sum(1) / len(x),
+        lambda x, rng: (x + rng.laplace(size=x.shape)).sum(1) / np.sqrt(len(x)),
+        lambda x, rng: x[:, 0] * rng.normal(size=(4, len(x))).sum(0) / x.size,
+        lambda rng, trials: rng.normal(size=(trials, 4)).sum(1) / trials,
+    ],
+)
+def test_a_batch_whose_size_matters_earns_no_verdict(pooled):
+    result = check(pooled, stats.norm(), 4, 2.3, batched=True)
+    assert result.verdict == "inconclusive" and "rest of its batch" in result.detail
+
+
 def root_of_all(x):
     """Newton's method, until the whole batch has converged."""
     root = np.ones(len(x))
@@ -52,6 +68,11 @@ def root_of_all(x):
         lambda x: x[:, 0] + NOISE.integers(2, size=len(x)),
         lambda x: x @ np.full(4, 0.25),
         lambda x: np.zeros(len(x)),
+        lambda x: x[:, :1].squeeze(),
+        lambda x, rng: rng.permuted(x, axis=1)[:, 0] + rng.normal(size=(2, len(x))).sum(0),
+        lambda x, rng: rng.normal(x, x / 10).mean(1) + rng.random(4 * len(x)).reshape(-1, 4).sum(1),
+        lambda x, rng: rng.random(4 * len(x)).reshape(4, -1).sum(0),
+        lambda x: x.astype(np.float32) @ np.full(4, 0.25, np.float32),
     ],
 )
 def test_a_sound_batch_keeps_its_verdict(function):
