@@ -212,6 +212,12 @@ def test_a_bare_return_leaves_the_input_out():
     assert found == ["inapplicable", "supported", "refuted"]
 
 
+@pytest.mark.parametrize("source", [st.floats(0, 1), st.integers(0, 10**9)])
+def test_a_domain_that_hypothesis_gives_up_on_is_not_called_empty(source):
+    result = check(lambda v: False, {"v": source}, assumptions={"rare": lambda v: v % 99991 == 0.6180339})
+    assert result.verdict == "inconclusive" and "only 0 of" in result.detail
+
+
 def test_a_decimal_is_read_exactly():
     assert check(lambda: 1, {"a": Decimal("0.1")}, bound=10 * a).verdict == "supported"
     assert (

@@ -169,3 +169,44 @@ def test_the_error_in_scipys_integrals_decides_nothing():
     assert verdict(rv.for_all, lambda: True, law, assumptions=[sp.Eq(variance, 1.25)]) == "supported"
     [result] = rv.run(rv.symbolic(instances=[rv.Instance("i", law)])(lambda: variance < 1.26), store=None)
     assert result.verdict == "proved" and "takes scipy's variance" in result.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("law", "relation"),
+    [
+        (stats.truncexpon(40), mean >= 1),
+        (stats.truncnorm(-9, 9), variance >= 1),
+        (stats.truncnorm(-9, 20), mean <= 0),
+        (stats.boltzmann(np.log(2), 80), mean >= 1),
+        (stats.truncpareto(3, 1e9), 2 * mean >= 3),
+    ],
+)
+def test_a_moment_that_only_rounds_to_a_simple_number_proves_no_tie(law, relation):
+    """Each law is cut off far out, which moves its moment by less than a double can show."""
+    assert verdict(rv.symbolic, lambda: relation, law) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("law", "relation"),
+    [
+        (stats.norm(0, 0.1), sp.Eq(100 * variance, 1)),
+        (stats.binom(10, 0.3), sp.Eq(variance, 2.1)),
+        (stats.uniform(0, 1), sp.Eq(12 * variance, (high - low) ** 2)),
+        (stats.truncexpon(40), mean >= 0.999),
+    ],
+)
+def test_a_moment_that_is_rational_or_has_room_still_proves(law, relation):
+    assert verdict(rv.symbolic, lambda: relation, law) == "proved"
+
+
+@pytest.mark.parametrize("make", [rv.expectation, rv.for_all])
+def test_a_function_that_sorts_the_atoms_leaves_the_law_as_it_was(make):
+    law = rv.Finite([1, 0], [0.25, 0.75])
+
+    def sorting(law, rng):
+        expected = law.atoms @ law.weights
+        law.atoms.sort()
+        return expected
+
+    ranged = {"within": (0, 1)} if make is rv.expectation else {}
+    assert verdict(make, sorting, law, bound=0.3, **ranged) == "supported" and law.atoms.tolist() == [1, 0]

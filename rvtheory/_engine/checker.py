@@ -11,7 +11,7 @@ from rvtheory._base.errors import Failed, UsageError
 from rvtheory._kinds.kind import kind_of
 from rvtheory._model import names
 from rvtheory._model.case import Case, show_assumption
-from rvtheory._model.laws import is_rough
+from rvtheory._model.law_digits import of_a_weight
 from rvtheory._model.result import Result, Verdict
 from rvtheory._sampling.given_values import try_on_trials
 from rvtheory._sampling.measure import fixed_bound
@@ -23,7 +23,6 @@ from rvtheory._workers.bench import Bench
 
 LARGEST_N = 10**18
 BRIEF_TRIALS, BRIEF_COST = 256, 10_000
-OF_A_WEIGHT = 1e-10
 ROUGH_WEIGHTS = "it misses by no more than scipy's probabilities may; give exact ones, as a Finite law"
 
 
@@ -99,10 +98,11 @@ def _check(case: Case, bench: Bench) -> list[Result]:
 
 def _is_within_the_weights(case: Case, values: Mapping[str, Any]) -> bool:
     """Whether the error in scipy's probabilities may be all that separates the estimate from its limit."""
-    if not is_rough(case.values.get(names.LAW)) or not {"estimate", "allowed"} <= values.keys():
+    share = of_a_weight(case.values.get(names.LAW))
+    if not share or not {"estimate", "allowed"} <= values.keys():
         return False
     size = abs(values["allowed"]) + (case.values.get("sigma", 0) if case.claim.probability is None else 0)
-    return bool(abs(values["estimate"] - values["allowed"]) <= OF_A_WEIGHT * values.get(names.SIZE, 1) * size)
+    return bool(abs(values["estimate"] - values["allowed"]) <= share * values.get(names.SIZE, 1) * size)
 
 
 def _bites_from(case: Case) -> int | None:

@@ -55,22 +55,17 @@ class Sampled(Kind):
 
     def why_vacuous(self, case: Case) -> str | None:
         ceiling, bound = self.ceiling(case), fixed_bound(case)
-        if bound == ceiling < math.inf and _is_below(case, bound):
+        if bound == ceiling and _is_below(case, ceiling):
             return None
-        if bound == ceiling == math.inf and _is_finite(case):
-            return None  # it is only beyond every double
         if bound is not None and (bound > ceiling or (bound == ceiling and not case.claim.strict)):
             return f"the bound {bound:.6g} is not below the worst possible outcome, {ceiling:.6g}"
         return None
 
 
 def _is_below(case: Case, ceiling: float) -> bool:
-    """Whether the bound has only been rounded up to a whole ceiling, as 1 − exp(−40) is."""
-    return ceiling % 1 == 0 and formula.compare(case.claim.bound, int(ceiling), case.trial_values) == -1
-
-
-def _is_finite(case: Case) -> bool:
-    return formula.compare(case.claim.bound, sp.oo, case.trial_values) == -1
+    """Whether the bound has only been rounded up to a whole or infinite ceiling, as 1 − exp(−40) is."""
+    exact = sp.oo if ceiling == math.inf else int(ceiling) if ceiling % 1 == 0 else None
+    return exact is not None and formula.compare(case.claim.bound, exact, case.trial_values) == -1
 
 
 def budget(case: Case, trial: Trial) -> int:

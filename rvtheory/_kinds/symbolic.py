@@ -21,7 +21,7 @@ from rvtheory._certificates.terms import Fact, Term, Undecided
 from rvtheory._certificates.text import show
 from rvtheory._kinds.kind import Decorator, Kind, keywords_only
 from rvtheory._kinds.remarks import noted
-from rvtheory._model import laws, names
+from rvtheory._model import law_digits, laws, names
 from rvtheory._model.assumptions import indexed, refuse_shadowed
 from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim
@@ -114,7 +114,7 @@ def _check(recipe: Recipe) -> list[Result]:
         raise UsageError(
             f"{case.title}: a proof cannot use a function as an assumption; give sympy relations"
         )
-    stated, reason = relations(case), why_misbuilt(_builder(case), _definitions(case))
+    stated, reason = relations(case), why_misbuilt(_builder(case), case.definitions)
     refuse_shadowed(case, indexed([written for _, written in stated.values()], case.claim))
     return [
         replace(
@@ -123,10 +123,6 @@ def _check(recipe: Recipe) -> list[Result]:
         )
         for label, forms in stated.items()
     ]
-
-
-def _definitions(case: Case) -> dict[sp.Symbol, sp.Expr]:
-    return {s: e for s, e in case.claim.where.items() if s.name not in case.recipe.instance.parameters}
 
 
 def _unrounded(case: Case, label: str, evaluated: Any, written: Any) -> Result:
@@ -171,12 +167,11 @@ def _hangs_on_a_constant(case: Case, relation: Any, written: Any, proof: Proof) 
     """A constant of the law that is known only in doubles, if the verdict may turn on its last digits."""
     parts = (relation, *case.claim.assumptions.values(), *case.claim.where.values())
     used = frozenset().union(*map(formula.names, parts)) - case.recipe.instance.parameters.keys()
-    law = case.values.get(names.LAW)
-    share = 1e-8 if laws.is_scipys(law) else 1e-12  # scipy may have integrated numerically
-    for name in sorted(used & laws.inexact(law)):
+    errors = law_digits.errors(case.values.get(names.LAW))
+    for name in sorted(name for name in used & errors.keys() if errors[name].doubted):
         value, spread = case.values[name], case.values.get("sigma", 0) if name == "mean" else 0
-        size = abs(value) + (spread if spread < math.inf else 0)
-        for shift in (-share * size, share * size):
+        error = errors[name].doubted * (abs(value) + (spread if spread < math.inf else 0))
+        for shift in (-error, error):
             moved = replace(case, values=case.values | {name: value + shift})
             if (
                 relation.has(sp.Eq, sp.Ne)
@@ -188,7 +183,7 @@ def _hangs_on_a_constant(case: Case, relation: Any, written: Any, proof: Proof) 
 
 def _hangs_on_a_float(case: Case, relation: Any, written: Any, proof: Proof) -> sp.Float | None:
     """A float that sympy may have rounded before the function ran, if the verdict turns on that."""
-    suspects = folded_floats(*case.claim.assumptions.values(), *_definitions(case).values())
+    suspects = folded_floats(*case.claim.assumptions.values(), *case.definitions.values())
     if inside := folded_floats(relation):  # Python's floats become fractions here, and sympy's own remain
         build = _builder(case)
         forms = (with_decimals(lambda: as_written(build)), with_decimals(build))
@@ -199,9 +194,9 @@ def _hangs_on_a_float(case: Case, relation: Any, written: Any, proof: Proof) -> 
 
 
 def _on_constants(case: Case, relation: Any) -> list[str]:
-    """A note on scipy's moments. The mean of truncexpon(40) is 1 in doubles, and really less."""
+    """A note on scipy's moments, which are read as the simple numbers that they nearly are."""
     used = formula.names(formula.expand(relation, case.claim.where)) - case.recipe.instance.parameters.keys()
-    moments = sorted(used & {*names.MOMENTS}) if laws.is_scipys(case.values.get(names.LAW)) else []
+    moments = sorted(used & {*names.MOMENTS}) if laws.family(case.values.get(names.LAW)) else []
     return [f"takes scipy's {', '.join(moments)} for exact, though only about 14 digits are known"] * bool(
         moments
     )
@@ -253,7 +248,7 @@ def _statement(
     case: Case, relation: Any, written: Any, scaled: Mapping[sp.Float, Fraction] = {}
 ) -> tuple[list[Fact], list[Fact], dict[str, Term]]:
     """The goals, the assumptions and the definitions, with all values put in by the checker's own terms."""
-    claim, walk, where = case.claim, Translator(scaled=scaled), _definitions(case)
+    claim, walk, where = case.claim, Translator(scaled=scaled), case.definitions
     formulas = (relation, written, *claim.assumptions.values(), *where.values())
     if reason := next(filter(None, map(formula.why_misnested, formulas)), None):
         raise Undecided(reason)

@@ -72,6 +72,11 @@ class Case:
         """The values, with 1 for an unspecified constant: the fit is measured against that."""
         return self.values | {self.claim.constant.name: 1} if self.unspecified else self.values
 
+    @property
+    def definitions(self) -> dict[sp.Symbol, sp.Expr]:
+        """Those of `where` for which the instance gives no value of its own."""
+        return {s: e for s, e in self.claim.where.items() if s.name not in self.recipe.instance.parameters}
+
     def number(self, what: str, expression: sp.Expr) -> float:
         values = self.trial_values
         value = formula.number(expression, values)

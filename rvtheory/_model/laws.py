@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from rvtheory._base import formula
 from rvtheory._base.errors import UsageError, describe
 from rvtheory._base.exact.reading import Definition, Rounded, RoundedScalar
-from rvtheory._model import names, scipy_laws
+from rvtheory._model import scipy_laws
 
 Shape = int | tuple[int, ...]
 # The moments of a law with more atoms than this are worked out in doubles.
@@ -23,7 +23,6 @@ MOST_EXACT_ATOMS = 1000
 NEAR_UNDERFLOW = 1e-100
 # These very objects stand for the ends that a Sampler leaves unstated.
 NO_LOW, NO_HIGH = float("-inf"), float("inf")
-FROM_LOGARITHMS = {"betabinom", "hypergeom", "nhypergeom", "nchypergeom_fisher", "nchypergeom_wallenius"}
 LIGHT_ATOMS = "it may turn on atoms of the law whose probabilities are too small for a double"
 
 
@@ -63,8 +62,7 @@ class Finite:
         self.weights: NDArray[np.float64] = self._given / self._given.sum()
         self._ends = float(self.atoms.min()), float(self.atoms.max())
         self._whole_types = _whole_types(atoms)
-        self._computed = False  # scipy has worked the weights out
-        self._rough = False  # from logarithms of gamma functions, which lose some digits
+        self._family = ""  # scipy's name for it, if scipy has worked the weights out
         self._partial = False  # and some of them are too small for a double, so their atoms are missing
 
     @property
@@ -170,8 +168,8 @@ def _from_scipy(source: Any) -> Law:
         law = Finite(*listed)
         law._whole_types = () if (law.atoms % 1).any() else (int,)
         if not hasattr(getattr(source, "dist", source), "xk"):
-            law._computed, law._partial = True, not listed[1].all() and law.weights.min() < NEAR_UNDERFLOW
-            law._rough = getattr(getattr(source, "dist", None), "name", "") in FROM_LOGARITHMS
+            law._family = scipy_laws.family(source)
+            law._partial = not listed[1].all() and law.weights.min() < NEAR_UNDERFLOW
             if law._partial:
                 law._ends = float(listed[0].min()), float(listed[0].max())
             (mean, variance), sigma = law._moments, math.sqrt(law._moments[1])
@@ -184,21 +182,6 @@ def _from_scipy(source: Any) -> Law:
         if isinstance(fields.get(name), float):
             fields[name] = _meant(Rounded, fields[name], fields[name] if name == "variance" else sigma)
     return _Reported(**fields, source=source)
-
-
-def approximate(law: Law | None) -> set[str]:
-    """The law's constants that are known only as they were worked out in doubles."""
-    if isinstance(law, Finite) and law._in_doubles:
-        return set(names.MOMENTS)
-    if law is None or not is_scipys(law):
-        return set()
-    known = constants(law)
-    long = {name for name in known.keys() - {"sigma"} if _is_long(formula.read(known[name]))}
-    return long | ({"sigma"} if "variance" in long else set())
-
-
-def _is_long(reading: Any) -> bool:
-    return isinstance(reading, Fraction) and len(str(reading.numerator).strip("-0")) > 11
 
 
 def _meant(kind: Any, value: float, scale: float) -> Any:
@@ -224,31 +207,14 @@ def constants(law: Law) -> dict[str, Any]:
     return known if mean is None else known | {"mean": mean}
 
 
-def rounded_constants(law: Any) -> set[str]:
-    """Those whose last digits are rounding: all of scipy's, and those of atoms or weights such as √2."""
-    if isinstance(law, Finite) and not law._computed:
-        numbers = [*law.atoms.flat[:MOST_EXACT_ATOMS], *law._given[:MOST_EXACT_ATOMS]]
-        return approximate(law) if all(float(f"{v:.15g}") == v for v in numbers) else set(names.LAW_CONSTANTS)
-    return set(names.LAW_CONSTANTS) if isinstance(law, Finite | _Reported) else set()
-
-
-def inexact(law: Any) -> set[str]:
-    """The constants on whose last digits no proof may turn."""
-    own = isinstance(law, Finite) and not law._computed
-    return rounded_constants(law) & set(names.MOMENTS) if own else approximate(law)
-
-
 def unstated_ends(law: Any) -> set[str]:
     ends = {"low": NO_LOW, "high": NO_HIGH} if type(law) is Sampler else {}
     return {name for name, default in ends.items() if getattr(law, name) is default}
 
 
-def is_scipys(law: Any) -> bool:
-    return isinstance(law, _Reported) or (isinstance(law, Finite) and law._computed)
-
-
-def is_rough(law: Any) -> bool:
-    return isinstance(law, Finite) and law._rough
+def family(law: Any) -> str:
+    """scipy's name for a law whose constants it has worked out. Empty for any other."""
+    return scipy_laws.family(law.source) if isinstance(law, _Reported) else getattr(law, "_family", "")
 
 
 def is_partial(law: Any) -> bool:

@@ -1,6 +1,7 @@
 """Assumptions that an instance misses only in its last digits."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -9,21 +10,21 @@ import numpy as np
 import sympy as sp
 
 from rvtheory._base import formula
-from rvtheory._model import laws, names
-
-# The shares by which a constant may be off: by rounding, and as a long computation in doubles leaves it.
-LAST_DIGITS, COMPUTED = sp.Rational(2, 10**15), sp.Rational(5, 10**12)
-INTEGRATED = sp.Rational(25, 10**11)  # scipy finds some moments by quadrature
+from rvtheory._model import law_digits, laws, names
 
 
 def is_met_but_for_rounding(case: Any, relation: sp.Basic) -> bool:
     """The variance of ±√2 and 0 is meant as 1, and a single-precision 0.1 as 0.1."""
     given, law = case.recipe.instance.parameters, case.values.get(names.LAW)
-    relation = formula.expand(relation, {s: e for s, e in case.claim.where.items() if s.name not in given})
+    relation = formula.expand(relation, case.definitions)
     singles = {name: float(str(value)) for name, value in given.items() if isinstance(value, np.float32)}
-    if rounded := formula.names(relation) & {*names.LAW_CONSTANTS} - given.keys():
-        rounded &= laws.rounded_constants(law)
-    loose = {part: _loosened(part, law) for part in relation.atoms(sp.Rel) if formula.names(part) & rounded}
+    used = formula.names(relation) & {*names.LAW_CONSTANTS} - given.keys()
+    errors = {name: error for name, error in law_digits.errors(law).items() if name in used} if used else {}
+    loose = {
+        part: _loosened(part, law, errors)
+        for part in relation.atoms(sp.Rel)
+        if part.rel_op in ("<=", ">=", "==") and formula.names(part) & errors.keys()
+    }
     with suppress(formula.Undecided):
         return bool(
             (singles or loose) and formula.truth(relation.xreplace(loose), case.trial_values | singles)
@@ -31,16 +32,13 @@ def is_met_but_for_rounding(case: Any, relation: sp.Basic) -> bool:
     return False
 
 
-def _loosened(relation: Any, law: Any) -> Any:
-    if relation.rel_op not in ("<=", ">=", "=="):
-        return relation
-    used = formula.names(relation)
-    share = COMPUTED if used & laws.approximate(law) else LAST_DIGITS
+def _loosened(relation: Any, law: Any, errors: Mapping[str, law_digits.Error]) -> Any:
+    used = formula.names(relation) & errors.keys()
+    share = max(errors[name].forgiven for name in used)
     # A mean of 0 is what is left of far larger numbers: the atoms before they were centred, or two tails.
-    summed = "mean" in used and (isinstance(law, laws.Finite) or share == COMPUTED)
-    share = INTEGRATED if share == COMPUTED and laws.is_scipys(law) else share
+    summed = "mean" in used and (isinstance(law, laws.Finite) or errors["mean"] is law_digits.INTEGRATED)
     spread = laws.constants(law).get("sigma", math.inf) if summed else math.inf
-    allowed = COMPUTED * formula.exact(float(spread)) if spread < math.inf else 0
+    allowed = law_digits.SUMMED.forgiven * formula.exact(float(spread)) if spread < math.inf else 0
     with sp.evaluate(False):
         allowed += share * (sp.Abs(relation.lhs) + sp.Abs(relation.rhs))
         return sp.Or(relation, sp.Abs(relation.lhs - relation.rhs) < allowed)

@@ -33,6 +33,12 @@ def meant(value: float, scale: float) -> Fraction | None:
     return next((number for number in simple if abs(number - exact) <= allowed), None)
 
 
+def family(source: Any) -> str:
+    """The name of a frozen distribution's family, in either style."""
+    kind = type(source).__name__.lower().removesuffix("_frozen").removeprefix("standard")
+    return str(getattr(getattr(source, "dist", None), "name", kind))
+
+
 def _unshifted(source: Any) -> tuple[Any, float]:
     """A discrete law without its `loc`, and that. scipy casts the shifted draws to whole numbers."""
     if not (hasattr(source, "pmf") and (shift := _location(source))):

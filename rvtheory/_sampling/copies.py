@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from rvtheory._model.laws import Finite
 from rvtheory._sampling.last_digits import floats_in, with_floats
 
 
@@ -61,6 +62,10 @@ def of_given(value: Any) -> Any:
         twin = copy.copy(value)
         dict.update(twin, {key: of_given(item) for key, item in value.items()})  # a Counter's own would add
         return twin
+    if isinstance(value, Finite):
+        law = copy.copy(value)
+        law.atoms, law.weights = value.atoms.copy(), value.weights.copy()
+        return law
     if type(value) in (list, tuple, set):
         return type(value)(map(of_given, value))
     if isinstance(value, tuple) and hasattr(value, "_make"):
@@ -106,6 +111,8 @@ def _same(one: Any, other: Any) -> bool:
         return one is other
     if isinstance(one, dict):
         return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, Finite):
+        return _same([one.atoms, one.weights], [other.atoms, other.weights])
     if isinstance(one, list | tuple | deque):
         return len(one) == len(other) and all(map(_same, one, other))
     if _is_array(one):

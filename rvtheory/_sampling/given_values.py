@@ -34,8 +34,7 @@ Answer = Callable[[Callable[[], Mapping[str, Any]]], Any]
 
 def whole_by_chance(case: Case) -> dict[str, float]:
     """Those that the function takes, as floats. This package's own functions are spared the extra calls."""
-    function, given = case.claim.function, case.recipe.instance.parameters
-    where = {symbol: value for symbol, value in case.claim.where.items() if symbol.name not in given}
+    function, where = case.claim.function, case.definitions
     return {
         symbol.name: float(value)
         for symbol in where
