@@ -1,5 +1,6 @@
 """In a for-all claim, rounding refutes nothing and hides no real excess. Each truth is a textbook's."""
 
+import cmath
 import math
 import struct
 import sys
@@ -112,6 +113,12 @@ TRUE = {
         {"n": st.integers(1, 10**12)},
     ),
     "sin of multiples of pi": (lambda n: abs(np.sin(np.pi * n)), 0, {"n": st.integers(0, 100)}),
+    "a right angle": (lambda a: math.cos(math.atan2(a, 0)), 0, {"a": st.floats(0.5, 2)}),
+    "the angle of i": (lambda a: np.cos(np.angle(a * 1j)), 0, {"a": 1.0}),
+    "a library's own pi": (lambda n: abs(np.sinc(n)), 0, {"n": st.integers(1, 100)}),
+    "polar coordinates": (lambda a: abs(cmath.rect(*cmath.polar(a * 1j)).real), 0, {"a": 3.0}),
+    "a complex logarithm": (lambda a: abs(np.exp(np.log(-a + 0j)).imag), 0, {"a": 1.0}),
+    "a full turn": (lambda: abs(math.sin(math.tau)), 0, {}),
     "names imported from math": (lambda: cos(pi / 2), 0, {}),
     "floats from rng": (lambda rng: (z := rng.normal()) + 1 - 1 - z, 0, {}),
     "QR": (orthogonal, 0, {}),

@@ -210,3 +210,12 @@ def test_a_function_that_sorts_the_atoms_leaves_the_law_as_it_was(make):
 
     ranged = {"within": (0, 1)} if make is rv.expectation else {}
     assert verdict(make, sorting, law, bound=0.3, **ranged) == "supported" and law.atoms.tolist() == [1, 0]
+
+
+def test_a_broken_assumption_shows_the_digits_that_break_it():
+    t, n = sp.symbols("t n")
+    instances = [rv.Instance(str(given), n=10, t=given) for given in (0.1 + 1e-9, 0.123456789)]
+    instances.append(rv.Instance("derived", n=11, derive=lambda n: {"t": 1 / n}))
+    claim = rv.for_all(assumptions=[t <= 1 / n], instances=instances)(lambda: True)
+    near, far, derived = (result.detail for result in rv.run(claim, store=None))
+    assert "t = 0.100000001" in near and "t = 0.123457)" in far and "Fraction(1, 11)" in derived

@@ -1,5 +1,6 @@
 """One case to its verdict. The claim's kind checks it, unless it is inapplicable or vacuous."""
 
+import math
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,12 +18,14 @@ from rvtheory._sampling.given_values import try_on_trials
 from rvtheory._sampling.measure import fixed_bound
 from rvtheory._sampling.out_of_range import why_out_of_range
 from rvtheory._sampling.prepare import is_ours
+from rvtheory._sampling.rounding import CLOSE
 from rvtheory._sampling.sharing import kept_apart
 from rvtheory._sampling.steps import notes_on_ties
 from rvtheory._workers.bench import Bench
 
 LARGEST_N = 10**18
 BRIEF_TRIALS, BRIEF_COST = 256, 10_000
+WRONG_CEILING = "the quantity went above its stated ceiling, so the ceiling is ignored"
 ROUGH_WEIGHTS = "it misses by no more than scipy's probabilities may; give exact ones, as a Finite law"
 
 
@@ -51,23 +54,26 @@ def why_vacuous(case: Case) -> str | None:
 
 
 def _evaluate(case: Case, bench: Bench) -> list[Result]:
-    kind = kind_of(case.claim)
     if (reason := why_vacuous(case)) is None:
         return _check(case, bench)
-    result = case.result(Verdict.VACUOUS, kind.method(case), {"bound": fixed_bound(case)})
-    if case.options.trials is not None:
-        [result] = _check(case, bench)
-        if result.verdict == Verdict.REFUTED:  # so the stated ceiling is wrong
-            return [result]
-    elif refuted := _brief_refutation(case, bench):
-        return [refuted]
+    asked = case.options.trials is not None
+    tried = _check(case, bench)[0] if asked else _tried_briefly(case, bench)
+    if tried is not None and tried.verdict == Verdict.REFUTED:
+        return [tried]
+    if tried is not None and _belies_the_ceiling(case, tried):
+        return _check(replace(case, notes=[*case.notes, WRONG_CEILING]), bench)
+    untried = case.result(Verdict.VACUOUS, kind_of(case.claim).method(case), {"bound": fixed_bound(case)})
+    return [_as_vacuous(case, tried if asked and tried else untried, reason)]
+
+
+def _as_vacuous(case: Case, result: Result, reason: str) -> Result:
     values = {key: value for key, value in result.values.items() if key != "trials_needed"}
     if (n := _bites_from(case)) is not None:
         reason, values = f"{reason}; it bites from n = {n:,}", values | {"bites_from": n}
-    return [replace(result, verdict=Verdict.VACUOUS, detail=reason, values=values)]
+    return replace(result, verdict=Verdict.VACUOUS, detail=reason, values=values)
 
 
-def _brief_refutation(case: Case, bench: Bench) -> Result | None:
+def _tried_briefly(case: Case, bench: Bench) -> Result | None:
     """A few trials, where it is a user's word for the ceiling or the range that makes the claim vacuous."""
     claim = case.claim
     if (claim.ceiling is None and claim.within is None) or is_ours(case):
@@ -76,8 +82,16 @@ def _brief_refutation(case: Case, bench: Bench) -> Result | None:
     brief = replace(case, recipe=replace(case.recipe, options=options))
     with suppress(UsageError):
         if (first := kind_of(claim).first_trial(brief)) is not None and first[1].cost <= BRIEF_COST:
-            return next((r for r in _check(brief, bench) if r.verdict == Verdict.REFUTED), None)
+            return _check(brief, bench)[0]
     return None
+
+
+def _belies_the_ceiling(case: Case, tried: Result) -> bool:
+    """Whether the ceiling alone makes the claim vacuous, and the quantity was seen above the bound."""
+    if why_vacuous(replace(case, recipe=replace(case.recipe, claim=replace(case.claim, ceiling=None)))):
+        return False
+    most = 0 if case.claim.probability is not None else tried.values.get("bound", math.inf)
+    return bool(tried.values.get("estimate", -math.inf) > most + CLOSE * abs(most))
 
 
 def _check(case: Case, bench: Bench) -> list[Result]:

@@ -156,10 +156,20 @@ def show_assumption(case: Any, label: str) -> str:
         return label
     known = [name for name in sorted(formula.names(relation)) if formula.is_number(case.values.get(name))]
     text = label if label == _text(relation) else f"{label}: {_text(relation)}"
-    shown = ", ".join(f"{name} = {formula.as_float(case.values[name]):.6g}" for name in known)
-    if case.assumptions.get(label) is False:
-        shown += "".join(hint_on(name, case.recipe.instance.parameters.get(name)) for name in known)
+    rounded = {name: float(f"{formula.as_float(case.values[name]):.6g}") for name in known}
+    broken = case.assumptions.get(label) is False
+    in_full = broken and _would_hold(relation, case.trial_values | rounded) is not False
+    digits = ".16g" if in_full else ".6g"
+    shown = ", ".join(f"{name} = {formula.as_float(case.values[name]):{digits}}" for name in known)
+    if broken:
+        shown += "".join(hint_on(name, case.values[name]) for name in known)
     return f"{text} ({shown})" if known else text
+
+
+def _would_hold(relation: sp.Basic, values: Mapping[str, Any]) -> bool | None:
+    with suppress(formula.Undecided):
+        return formula.truth(relation, values)
+    return None
 
 
 _text = lru_cache(maxsize=1024)(str)

@@ -108,6 +108,8 @@ def _steps(search: Search, goal: Fact, assumptions: Sequence[Fact]) -> Steps | s
             if task.goal.term.names - goal.term.names:  # the checker's name for an index
                 return "a summand may be undefined, as q**k is unless q > 0; add that to the assumptions"
             needed = show_fact(task.goal)
+            if not task.goal.term.names:
+                return f"it is taken to be defined only where {needed}; state each case by itself"
             return f"it is defined only where {needed}, which was not shown; add that to the assumptions"
         steps += found
     return steps

@@ -17,7 +17,7 @@ from rvtheory._model.case import Case
 from rvtheory._sampling.call import Call, Declined, Outside, is_exact
 from rvtheory._sampling.excess import Finding
 from rvtheory._sampling.given_values import try_given_values
-from rvtheory._sampling.last_digits import floats_in, numbers_in
+from rvtheory._sampling.last_digits import FLUSHED, floats_in, numbers_in
 from rvtheory._sampling.measure import refuse_undefined
 from rvtheory._sampling.probe import Probe
 from rvtheory._sampling.rounding import ORDINARY
@@ -27,8 +27,6 @@ __all__ = ["Attempt", "Declined", "Outside"]
 
 # Doubles below 1e-308 have few digits, and an error in one may be magnified, as by its logarithm.
 UNDERFLOW = 4096 * math.ulp(0)
-# Libraries give 0 for a tail below 1e-308, so an excess up to this may be what that leaves.
-FLUSHED = 1e-300
 OUT_OF_RANGE = "; if that is an overflow or an underflow, narrow the inputs"
 
 

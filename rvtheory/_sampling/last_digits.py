@@ -5,6 +5,7 @@ round up or down in place of to the nearest. That reaches the floats that a func
 terms that a larger one absorbs.
 """
 
+import cmath
 import ctypes
 import inspect
 import itertools
@@ -13,8 +14,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
-from types import FrameType
+from functools import cache, lru_cache
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,9 @@ from rvtheory._model.subject import Subject
 from rvtheory._sampling.stored_digits import anew, stored_digits_disturbed
 
 EPSILON = sys.float_info.epsilon
+# Libraries give 0 for a tail below 1e-308, so a difference up to this may be what that leaves.
+FLUSHED = 1e-300
+LEAST_COMPLEX = complex(sys.float_info.min, sys.float_info.min)
 GOLDEN = 0x9E3779B97F4A7C15  # multiplying by it scatters neighbouring integers
 
 # An instruction rounds one way if its number has the bit `mask`, and else the other way; `flip` swaps the
@@ -34,9 +38,11 @@ PATTERNS: tuple[Pattern, ...] = ((0, False), (0, True), *((1 << bit, bool(bit % 
 FIRST_INSTRUCTIONS, STRETCH, MOST_STEPS = 20_000, 2048, 1_000_000
 # Libraries work these out whatever the direction of rounding, so their results are rounded once more.
 LIBRARY_FUNCTIONS = (
-    *("sin", "cos", "tan", "asin", "acos", "atan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh"),
-    *("exp", "expm1", "log", "log1p", "erf", "erfc", "gamma", "lgamma"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "arcsin", "arccos", "arctan", "atan2", "arctan2"),
+    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "arcsinh", "arccosh", "arctanh", "phase", "polar"),
+    *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf", "erfc", "gamma", "lgamma"),
 )
+LIBRARY_CONSTANTS = ("pi", "tau", "e")
 NEAREST = 0
 # C leaves the numbers of the two directions to the platform: x86, Arm, Windows, and the others.
 DIRECTIONS = ((0x400, 0x800), (0x400000, 0x800000), (0x100, 0x200), (2, 3))
@@ -108,6 +114,8 @@ def moved(value: Any, step: float, least: float = 0) -> Any:
 
 def rounded_again(value: Any) -> Any:
     """Within `jittered`, each float one unit further in the present direction; elsewhere as it is."""
+    if isinstance(value, complex | np.ndarray) and np.iscomplexobj(value):
+        return value + LEAST_COMPLEX - LEAST_COMPLEX
     return with_floats(lambda number: number + sys.float_info.min - sys.float_info.min, value)
 
 
@@ -162,30 +170,36 @@ def _directed(pattern: Pattern) -> Iterator[None]:
 
 @contextmanager
 def _libraries_rounded_again(own_names: dict[str, Any], pattern: Pattern) -> Iterator[None]:
-    """π and the elementary functions lose their last digit: in `math`, in NumPy, and as imported by name.
-
-    A module such as `array_api_compat.numpy`, through which scipy reaches NumPy, imports them by name too.
-    """
-    copies = [
-        vars(module) for name, module in sys.modules.copy().items() if module and name.endswith(".numpy")
-    ]
-    replaced = [
-        (names, name, names[name])
-        for name in ("pi", *LIBRARY_FUNCTIONS)
-        for names in (vars(math), vars(np), own_names, *copies)
-        if name in names and any(names[name] is vars(library).get(name) for library in (math, np))
-    ]
-    pi = math.nextafter(math.pi, 4 if pattern[1] else 3)
+    """π, e and the elementary functions lose their last digit, in every module that has them by name."""
+    spaces = {id(names): names for names in (own_names, *_spaces_of_libraries(len(sys.modules)))}
+    replaced = [(names, name, names[name]) for names in spaces.values() for name in _of_libraries(names)]
+    towards = math.inf if pattern[1] else 0
     try:
         for names, name, original in replaced:
-            names[name] = pi if name == "pi" else _with_result_rounded_again(original)
+            is_constant = name in LIBRARY_CONSTANTS
+            names[name] = math.nextafter(original, towards) if is_constant else _rounding_again(original)
         yield
     finally:
         for names, name, original in replaced:
             names[name] = original
 
 
-def _with_result_rounded_again(function: Callable[..., Any]) -> Callable[..., Any]:
+@lru_cache(maxsize=1)
+def _spaces_of_libraries(_loaded: int) -> list[dict[str, Any]]:
+    """They are looked for again once another module is loaded."""
+    modules = [module for module in sys.modules.copy().values() if type(module) is ModuleType]
+    return list(filter(_of_libraries, map(vars, modules)))
+
+
+def _of_libraries(names: dict[str, Any]) -> list[str]:
+    return [
+        name
+        for name in (*LIBRARY_CONSTANTS, *LIBRARY_FUNCTIONS)
+        if name in names and any(names[name] is vars(each).get(name, each) for each in (math, cmath, np))
+    ]
+
+
+def _rounding_again(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments, **keywords: rounded_again(function(*arguments, **keywords))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from rvtheory._base import formula
 from rvtheory._model.case import Case
 from rvtheory._sampling import rounding
+from rvtheory._sampling.last_digits import FLUSHED
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.measure import fixed_bound
 from rvtheory._sampling.prepare import is_our_function
@@ -15,12 +16,11 @@ from rvtheory._sampling.trials import Trial
 from rvtheory._workers.bench import Bench
 
 TRIALS, JITTERED = 8, 2
-TINY = 1e-300
 LOST = "on some trials the function {} and its bound is as {}, so they cannot be compared; return logarithms"
 
 
 def why_out_of_range(case: Case, bench: Bench, trial: Trial) -> str | None:
-    if is_our_function(trial.function) or TINY < abs(fixed_bound(case) or 0) < np.inf:
+    if is_our_function(trial.function) or FLUSHED < abs(fixed_bound(case) or 0) < np.inf:
         return None
 
     def add(_: Tally, batch: Batch) -> Tally:
@@ -37,12 +37,12 @@ def _why(batch: Batch) -> str | None:
     tied = np.isinf(batch.quantity) & (batch.quantity == batch.bound)
     if any(np.isinf(batch.outputs[name][tied]).any() for name in used):
         return LOST.format("overflows", "large")
-    trials = np.flatnonzero(np.maximum(np.abs(batch.quantity), np.abs(batch.bound)) < TINY)[:JITTERED]
+    trials = np.flatnonzero(np.maximum(np.abs(batch.quantity), np.abs(batch.bound)) < FLUSHED)[:JITTERED]
     # Rounded away from 0, a product that underflows stays at the least double. A true 0 stays 0.
     for outputs in rounding.jittered_outputs(batch, trials) if len(trials) else ():
         for name in used:
             if (
-                (batch.outputs[name][trials] == 0) & (outputs[name] != 0) & (abs(outputs[name]) < TINY)
+                (batch.outputs[name][trials] == 0) & (outputs[name] != 0) & (abs(outputs[name]) < FLUSHED)
             ).any():
                 return LOST.format("underflows", "small")
     return None

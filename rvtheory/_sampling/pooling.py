@@ -16,8 +16,7 @@ POOLED = (
     "the trials are not independent: one trial's value depends on the rest of its batch; give every mean, "
     "sum or norm an axis=, take n from x.shape[1], or drop batched=True"
 )
-# So many trials are run again. Half are the first, and half have the most extreme samples or values.
-TRIED = 16
+FIRST_ROWS = 8
 # A smaller change may come from an iteration that runs until the whole batch has converged.
 OF_THE_SPREAD, OF_THE_DATA = 1e-2, 1e-5
 
@@ -51,11 +50,14 @@ def _table(trial: Trial, x: Any, size: int, tap: Any) -> Floats:
 
 
 def _telling_rows(x: Any, table: Floats) -> list[int]:
-    """A flag that is nearly always off shows a change only on a trial that is extreme."""
+    """The first and the most extreme. A count or a flag can hide a change, so it takes more of them."""
     points = table if x is None or x.dtype.kind not in "biuf" else x.astype(float).reshape(len(x), -1)
-    scores = (table.sum(axis=1), points.sum(axis=1), np.abs(points).sum(axis=1), np.abs(points).max(axis=1))
+    sizes = np.abs(points)
+    if all((column % 1).any() and len(set(column)) == len(table) for column in table.T):
+        return [0, int(np.argmax(sizes.max(axis=1)))]
+    scores = (table.sum(axis=1), points.sum(axis=1), sizes.sum(axis=1), sizes.max(axis=1))
     extremes = [row for score in scores for row in np.argsort(score)[[0, -1]].tolist()]
-    return sorted({*range(min(TRIED // 2, len(table))), *extremes})
+    return sorted({*range(min(FIRST_ROWS, len(table))), *extremes})
 
 
 def _own_draws(draws: list[Any], size: int, row: int) -> Any:

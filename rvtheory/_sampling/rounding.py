@@ -7,6 +7,7 @@ run again with its last digits disturbed, and the outputs show how far rounding 
 import itertools
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -44,6 +45,7 @@ NUDGES = (0.51, 1.03, 0.69, 0.87, 0.57, 0.81, 0.63, 0.93)
 ENOUGH_RUNS = 32
 # Jitter is slow, so this many trials show whether it is worth trying on the others.
 SCOUTS, FIRST_GROUP = 4, 16
+JITTERS: list[Way] = [(0, pattern) for pattern in PATTERNS]
 HANGS = "it hangs on a difference of"
 
 
@@ -198,25 +200,26 @@ def jittered_gaps(batch: Batch, trials: NDArray[np.intp]) -> Floats:
     """Quantity minus bound on these trials: as computed, and in each pattern of rounding."""
     with np.errstate(invalid="ignore"):
         computed = (batch.quantity - batch.bound)[trials]
-    return np.array([computed, *_gaps(batch, trials, [(0, pattern) for pattern in PATTERNS])])
+    return np.array([computed, *_gaps(batch, trials, JITTERS)])
 
 
 def jittered_outputs(batch: Batch, trials: NDArray[np.intp]) -> list[Outputs]:
-    try:
-        return list(batch.submit(_disturbed, batch.chunk, trials, batch.drew, [(0, p) for p in PATTERNS]))
-    except (Failed, UsageError):
-        return []
+    return _outputs(batch, trials, JITTERS)
+
+
+def _outputs(batch: Batch, trials: NDArray[np.intp], ways: list[Way]) -> list[Outputs]:
+    """The outputs in each way of running the trials again. Inputs that fail can refute nothing."""
+    with suppress(Failed, UsageError):
+        return list(batch.submit(_disturbed, batch.chunk, trials, batch.drew, ways))
+    return []
 
 
 def _gaps(batch: Batch, trials: NDArray[np.intp], ways: list[Way]) -> list[Floats]:
-    """Quantity minus bound in each way of running the trials again. Inputs that fail can refute nothing."""
-    try:
-        outputs = batch.submit(_disturbed, batch.chunk, trials, batch.drew, ways)
-        sides = [measure(batch.case, each, fixed_bound(batch.case)) for each in outputs]
-    except (Failed, UsageError):
-        return []
-    with np.errstate(all="ignore"):
+    """Quantity minus bound in each of those ways."""
+    with suppress(Failed, UsageError), np.errstate(all="ignore"):
+        sides = [measure(batch.case, each, fixed_bound(batch.case)) for each in _outputs(batch, trials, ways)]
         return [quantity - bound for quantity, bound in sides]
+    return []
 
 
 def spread_of(batch: Batch, trials: NDArray[np.intp], gap: Floats, most: Any) -> Floats:

@@ -20,6 +20,8 @@ from rvtheory._workers.bench import Bench
 WRAPPED = "the draws are integers, and their powers or products wrap around; convert them with astype(float)"
 # A difference counts if it comes back this often. Random code does that with a chance below 1e-7.
 REPEATS = 12
+# Slow code whose calls cannot be cut is tried on a batch of this size.
+SLOW_BATCH = 32
 # Integers are tried on the first samples of so many, and on as many with the largest numbers.
 DRAWN, TRIED = 2**14, 8
 
@@ -44,8 +46,8 @@ def _slip(trial: Trial, batch: int) -> str | None:
         with suppress(Failed, UsageError):  # it refuses floats
             if names.SAMPLE in trial.asks and trial.draw(rng, 1).dtype.kind in "iu" and _wraps(trial, rng):
                 return WRAPPED
-        cut = cut_for(trial) if trial.batched else None
-        batch = min(batch, cut.size or batch) if cut else batch
+        if trial.batched and (cut := cut_for(trial)):
+            batch = min(batch, cut.size or SLOW_BATCH)
         return POOLED if trial.batched and batch > 2 and pools(trial, rng, batch) else None
 
 

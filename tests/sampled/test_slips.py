@@ -42,6 +42,7 @@ def test_a_forgotten_axis_earns_no_verdict(pooled, scale):
         lambda x: (x / max(1, np.linalg.norm(x) / 10)).sum(1),
         lambda x: 3.0 * ((x / max(1, np.linalg.norm(x) / 10)).sum(1) > 2.3),
         lambda x: x.sum(1) / len(x),
+        lambda x: np.clip(x, *np.quantile(x, [0.01, 0.99])).sum(1),
         lambda x, rng: (x + rng.laplace(size=x.shape)).sum(1) / np.sqrt(len(x)),
         lambda x, rng: x[:, 0] * rng.normal(size=(4, len(x))).sum(0) / x.size,
         lambda rng, trials: rng.normal(size=(trials, 4)).sum(1) / trials,

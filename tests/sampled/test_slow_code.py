@@ -133,7 +133,7 @@ def test_calls_that_are_slow_whatever_their_size_are_not_multiplied(work):
 
     work.pace = 0.001
     run(batched(function), Checkpoint(), trials=2304)
-    assert work.calls == 8 + 3 + 7  # its chunks, the calls that time it, and those that test its batches
+    assert work.calls == 8 + 3 + 8  # its chunks, the calls that time it, and those that test its batches
 
 
 def test_a_failure_of_the_first_call_alone_refutes(work):

@@ -60,6 +60,19 @@ def test_a_wrong_range_or_ceiling_does_not_hide_behind_vacuous(shift, verdict):
         assert rv.run(claim, store=None)[0].verdict == verdict
 
 
+@pytest.mark.parametrize("law", [[0, 1], stats.beta(0.01, 0.01)])
+@pytest.mark.parametrize(("delta", "verdict"), [(0.07, "refuted"), (0.2, "supported")])
+def test_a_ceiling_that_is_seen_to_be_wrong_is_ignored(law, delta, verdict):
+    """All three are near 1 with a probability of about 1/8, which 256 trials cannot tell from either δ."""
+    instances = [rv.Instance("i", law, n=3, delta=delta)]
+    [result] = rv.run(rv.high_probability(bound=0.9, ceiling=0.5, instances=instances)(mean), store=None)
+    assert result.verdict == verdict and "above its stated ceiling" in result.notes[0]
+
+
+def mean(x):
+    return x.mean()
+
+
 def test_a_bound_that_rounds_to_the_ceiling_is_not_vacuous():
     instances = [rv.Instance("i", stats.uniform(), n=1, delta=0.1)]
     claim = rv.high_probability(bound=1 - sp.exp(-40), ceiling=1, instances=instances)(lambda x: x[0])
