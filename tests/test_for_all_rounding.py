@@ -422,6 +422,15 @@ def test_a_product_that_underflows_refutes_nothing(function, given):
     assert verdict(lambda a: a * a * a * a + 1e-3, 0, {"a": 1e-100}) == "refuted"
 
 
+@pytest.mark.parametrize("tiny", [1e-100, 1e-200])
+def test_an_underflow_inside_a_library_refutes_nothing(tiny):
+    def round_trip(a):
+        return -special.gammaincinv(4, special.gammainc(4, a))
+
+    assert verdict(round_trip, -a, {"a": tiny}) == "inconclusive"
+    assert verdict(lambda a: 0.0, -a, {"a": tiny}) == "refuted"
+
+
 @pytest.mark.parametrize("small", [2.0**-power for power in (10, 14, 20, 30, 40)])
 def test_what_an_svd_leaves_of_an_ill_conditioned_matrix_refutes_nothing(small):
     """A·A⁺ is a projection, so its norm is 1, and that of its double is 2."""

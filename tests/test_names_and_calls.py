@@ -1,6 +1,7 @@
 """A name means what the claim's author wrote, and a subject gets the call that the author made."""
 
 import functools
+import math
 from functools import partial
 
 import numpy as np
@@ -185,9 +186,24 @@ def test_every_law_is_not_proved_of_code_that_minds_a_few_orders():
     assert verdict(rv.high_probability, alternates, *every, quantity=m, bound=0.5) == "inconclusive"
 
 
-def test_a_refutation_points_at_a_float_that_stands_for_a_fraction():
-    [result] = run(rv.symbolic, lambda: (m**3) ** (1 / 3) <= m, assumptions=[m > 0])
-    assert result.verdict == "refuted" and "sympy.Rational(1, 3)" in result.notes[0]
+@pytest.mark.parametrize(
+    ("relation", "remedy"),
+    [
+        (lambda: (m**3) ** (1 / 3) <= m, "sympy.Rational(1, 3)"),
+        (lambda: m * (1 - m) ** 2 <= 4 / 27, "sympy.Rational(4, 27)"),
+        (lambda: m + 2 <= math.sqrt(3) * sp.sqrt(m**2 + 2), "from whole numbers"),
+        (lambda: sp.log(1 + sp.exp(-m)) <= math.log(2), "from whole numbers"),
+    ],
+)
+def test_the_last_digit_of_a_computed_float_refutes_nothing(relation, remedy):
+    [result] = run(rv.symbolic, relation, assumptions=[m >= 0, m <= 1])
+    assert result.verdict == "inconclusive" and remedy in result.detail
+
+
+@pytest.mark.parametrize("assumption", [m >= 0, m <= 1 / 3, sp.Eq(m, 1 / 3)])
+def test_a_claim_with_a_computed_float_can_be_plainly_false(assumption):
+    [result] = run(rv.symbolic, lambda: m * (1 - m) ** 2 <= 1 / 7, assumptions=[assumption])
+    assert result.verdict == "refuted" and "sympy.Rational(1, 7)" in result.notes[0]
 
 
 def test_integers_that_floats_cannot_tell_apart_are_not_merged():

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import sympy as sp
+from hypothesis import strategies as st
 from scipy import stats
 
 import rvtheory as rv
@@ -54,6 +55,30 @@ def test_a_false_claim_does_not_pass_once_both_sides_are_lost(make, function, la
 )
 def test_a_true_zero_or_a_logarithm_keeps_its_verdict(function, keywords):
     assert verdict(rv.high_probability, function, stats.uniform(), 2000, **keywords) == "supported"
+
+
+@pytest.mark.parametrize(
+    ("function", "keywords"),
+    [
+        (lambda a: {"q": np.exp(a), "e": np.exp(a / 2)}, {"quantity": q, "bound": e}),
+        (lambda a: {"q": np.exp(-a / 2), "e": np.exp(-a)}, {"quantity": q, "bound": e}),
+        (lambda a: 0.5**a - 0.25**a, {"bound": 0}),
+        (lambda a: np.exp(a), {"bound": sp.exp(sp.Symbol("a") / 2)}),
+    ],
+)
+def test_a_for_all_claim_needs_some_example_whose_sides_are_not_lost(function, keywords):
+    def on(least):
+        claim = rv.for_all(instances=[rv.Instance("i", a=st.floats(least, 2000))], **keywords)(function)
+        with np.errstate(all="ignore"):
+            return rv.run(claim, store=None)[0].verdict
+
+    assert on(1) == "refuted" and on(1500) != "supported"
+
+
+@pytest.mark.parametrize("function", [lambda a: 0.0, lambda a: -np.exp(-a), lambda a: abs(a - a)])
+def test_a_zero_that_hides_no_excess_is_supported(function):
+    claim = rv.for_all(bound=0, instances=[rv.Instance("i", a=st.floats(1500, 2000))])(function)
+    assert rv.run(claim, store=None)[0].verdict == "supported"
 
 
 @pytest.mark.parametrize("size", [999999999999999936, 3196577161300664064, 2**64, 10**30])

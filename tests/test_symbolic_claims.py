@@ -48,7 +48,8 @@ CASES = {
     "a pole at a value": ("inconclusive", lambda: Eq(1 / (1 + 1 / a), 0), at(a=0)),
     "a defined float": ("refuted", lambda: 3 * a > 0.3, {"where": {a: 0.1}}),
     "floats that sympy would multiply": ("proved", lambda: Eq(p * 0.1 * 3, 0.3 * p), {}),
-    "the float e": ("refuted", lambda: exp(x) <= math.e, {"assumptions": [x <= 1]}),
+    "the float e": ("inconclusive", lambda: exp(x) <= math.e, {"assumptions": [x <= 1]}),
+    "a decimal just below e": ("refuted", lambda: exp(x) <= 2.718281828459, {"assumptions": [x <= 1]}),
     "a huge power": ("proved", lambda: (1 - a) ** n <= exp(-a * n), at(a=1e-3, n=10**9)),
     "a ceiling at a tie": ("proved", lambda: Eq(sp.ceiling(log(a) / log(10)), 3), at(a=1000)),
     "a binomial": ("proved", lambda: sp.binomial(n, a) <= (sp.E * n / a) ** a, at(n=100, a=7)),
@@ -218,7 +219,7 @@ def test_a_proof_says_that_it_takes_the_end_of_a_sum_to_be_whole():
 
 
 def test_a_refutation_names_a_float_that_stands_for_an_irrational():
-    result = check(lambda: exp(p * math.log(2)) >= 2**p)
+    result = check(lambda: exp(p * math.log(2)) >= 3**p)
     assert result.verdict == "refuted" and "sympy.log(2)" in result.notes[0]
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
@@ -28,7 +29,7 @@ from rvtheory._model.claim import Claim
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._prover.as_written import as_written, with_decimals
-from rvtheory._prover.folded import FOLDED, folded_floats, turns_on
+from rvtheory._prover.folded import FOLDED, ROUNDED, folded_floats, how_to_write, long_floats, turns_on
 from rvtheory._prover.indices import broken_elsewhere
 from rvtheory._prover.misuse import why_misbuilt
 from rvtheory._prover.prove import Proof, decide
@@ -36,8 +37,8 @@ from rvtheory._sampling.trials import evaluating
 from rvtheory._workers.bench import Bench
 
 DECIDED_BY_SYMPY = (
-    "sympy turned it into True or False before the prover saw it; build the relation inside the claim's "
-    "function, or write it as in sympy.Le(a, b, evaluate=False)"
+    "sympy turned it into True or False before the prover saw it; write it as in "
+    "sympy.Le(a, b, evaluate=False), inside the claim's function"
 )
 ONE_INDEX = (
     "it is false if an assumption holds at one value of {0} and not at every {0}, which the prover cannot "
@@ -51,6 +52,7 @@ APPROXIMATE = (
     "it may turn on the last digits of the law's {0}, which is worked out in doubles; give the exact value "
     "in the instance, as {0}=..."
 )
+LONGEST_VALUE = 80  # the evidence has a longer one in full
 VERDICTS = {"proved": Verdict.PROVED, "refuted": Verdict.REFUTED, "unknown": Verdict.INCONCLUSIVE}
 
 
@@ -154,8 +156,8 @@ def _result(case: Case, evaluated: Any, written: Any) -> Result:
                 proof = Proof("unknown", ONE_INDEX.format(min(loose)))
             elif proof.status != "unknown" and (name := _hangs_on_a_constant(case, relation, written, proof)):
                 proof = Proof("unknown", APPROXIMATE.format(name))
-            elif proof.status != "unknown" and (number := _hangs_on_a_float(case, relation, written, proof)):
-                proof = Proof("unknown", FOLDED.format(float(number)))
+            elif proof.status != "unknown" and (why := _hangs_on_a_float(case, relation, written, proof)):
+                proof = Proof("unknown", why)
             elif taken := _already_given(case, proof.counterexample or {}):
                 proof = Proof("unknown", NOT_FREE.format(min(taken)))
             notes = {"refuted": on_floats, "proved": [*on_floats, *_on_counts(written)]}
@@ -181,16 +183,21 @@ def _hangs_on_a_constant(case: Case, relation: Any, written: Any, proof: Proof) 
     return None
 
 
-def _hangs_on_a_float(case: Case, relation: Any, written: Any, proof: Proof) -> sp.Float | None:
-    """A float that sympy may have rounded before the function ran, if the verdict turns on that."""
-    suspects = folded_floats(*case.claim.assumptions.values(), *case.definitions.values())
+def _hangs_on_a_float(case: Case, relation: Any, written: Any, proof: Proof) -> str | None:
+    """Why the verdict is withheld, if it may turn on how a float was rounded before the prover saw it."""
+    outside = (*case.claim.assumptions.values(), *case.definitions.values())
+    suspects = folded_floats(*outside)
     if inside := folded_floats(relation):  # Python's floats become fractions here, and sympy's own remain
         build = _builder(case)
         forms = (with_decimals(lambda: as_written(build)), with_decimals(build))
         again = [part for form in forms for part in _labelled(case, form).values()]
         suspects |= inside & folded_floats(*(part for part in again if isinstance(part, sp.Basic)))
     statement = functools.partial(_statement, case, relation, written)
-    return next((number for number in sorted(suspects) if turns_on(number, statement, proof)), None)
+    for number in sorted(long_floats(relation, *outside) if proof.status == "refuted" else suspects):
+        if turns_on(number, statement, proof):
+            x = float(number)
+            return FOLDED.format(x) if number in suspects else ROUNDED.format(x, how_to_write(x))
+    return None
 
 
 def _on_constants(case: Case, relation: Any) -> list[str]:
@@ -215,15 +222,8 @@ def _on_floats(case: Case, relation: Any) -> list[str]:
     floats = {float(number) for part in parts for number in part.atoms(sp.Float)}
     floats |= {float(r) for r in relation.atoms(sp.Rational) if r.q > 10**12 and 10**20 % r.q == 0}
     given = (case.values.get(name) for part in parts for name in formula.names(part))
-    floats |= {float(value) for value in given if isinstance(value, float)}
-    return [f"{x!r} is read as that decimal; {_exactly(x)}" for x in sorted(floats) if len(repr(x)) > 15]
-
-
-def _exactly(number: float) -> str:
-    fraction = Fraction(number).limit_denominator(1000)
-    if abs(number - fraction) < 1e-15 * abs(number):
-        return f"for {fraction}, write sympy.Rational({fraction.numerator}, {fraction.denominator})"
-    return "for an exact constant, build it from whole numbers with sympy, as in sympy.log(2)"
+    floats |= {float(value) for value in given if isinstance(value, float | np.floating)}
+    return [f"{x!r} is read as that decimal; {how_to_write(x)}" for x in sorted(floats) if len(repr(x)) > 15]
 
 
 def _already_given(case: Case, chosen: Iterable[str]) -> set[str]:
@@ -289,6 +289,7 @@ def _reported(case: Case, proof: Proof, defined: Mapping[str, Term]) -> Result:
                 if value.op == "number" and "inf" not in short and Fraction(short) == value.value
                 else text
             )
+            text = text if len(text) <= LONGEST_VALUE else f"about {values[name]!r}"
         shown.append(f"{name} = {text}")
     result = case.result(
         VERDICTS[proof.status],

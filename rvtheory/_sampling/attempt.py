@@ -44,6 +44,7 @@ class Attempt:
     forgiven: float = 0.0  # the excess that was put down to rounding
     noise: float = 0.0  # the same, if it is the function's own and so may hide a violation
     doubted: float = 0.0  # an excess that may be rounding, and may be real
+    at_an_end: bool = False  # both sides are 0, or are infinite because the function's answer is
 
     def run(self) -> None:
         """Raises Failed if the claim is false here, and Outside if it says nothing."""
@@ -65,6 +66,11 @@ class Attempt:
         )
         own = failed.inputs is None and not failed.hung
         return own and rounds and Probe(call, None, 0).passes_with_jitter()
+
+    def is_out_of_range(self) -> bool:
+        """Whether its two sides tie only because the function has overflowed, or underflowed to 0."""
+        call = Call(self.case, self.example, self.stream)
+        return math.isinf(self.allowed) or (not _has_tiny_input(call) and Probe(call, None, 0).is_flushed())
 
     def _judge(self) -> None:
         claim, call = self.case.claim, Call(self.case, self.example, self.stream)
@@ -102,6 +108,8 @@ class Attempt:
         self.allowed = allowed
         if 0 < allowed < math.inf:
             self.share = estimate / allowed
+        overflows = any(math.isinf(formula.as_float(used[name])) for name in used.keys() & outputs.keys())
+        self.at_an_end = estimate == allowed and (allowed == 0 or (overflows and math.isinf(allowed)))
         if case.unspecified or estimate < allowed:
             return
         # As doubles, two numbers may tie or overflow together, and still differ.

@@ -29,6 +29,7 @@ FEWEST_TO_GIVE_UP = 400
 ENOUGH = 0.25
 # Some example's bound must be this many times what was forgiven, or rounding may hide any violation.
 CLEARANCE = 100
+BEYOND_DOUBLES = "on every example both sides overflow, or both underflow to 0; return logarithms"
 IN_THE_LAST_DIGIT = "it holds if the arithmetic rounds another way"
 TO_ALLOW_FOR_IT = "; to allow for that, return the quantity and give bound="
 
@@ -49,6 +50,7 @@ class Examples:
         self.ends: dict[str, tuple[float, float]] = {}  # the least and the greatest float in each input
         self.distinct: set[int] = set()  # of the valid examples, as Hypothesis repeats those of a thin domain
         self.tightest: Attempt | None = None
+        self.at_an_end: list[Attempt] | None = []  # the first and the last, while no other kind is seen
         self.failure: tuple[Failed, Attempt] | None = None
         self.choices: str | None = None  # from which the strategies make the failing input again
         self.unfinished: str | None = None
@@ -90,6 +92,8 @@ class Examples:
         self.largest_bound = max(self.largest_bound, abs(attempt.allowed))
         if self.case.claim.bound is not None:
             self._widen(example)
+        if self.at_an_end is not None:
+            self.at_an_end = [*self.at_an_end[:1], attempt] if attempt.at_an_end else None
         self.doubted = max(self.doubted, attempt.doubted)
         if self.tightest is None or attempt.share > self.tightest.share:
             self.tightest = attempt
@@ -169,6 +173,9 @@ class Examples:
             return self.unfinished
         if self.doubted or self._is_lost_in_rounding():
             return rounding.doubt(self.doubted or self.noise, list_subjects=not self.case.subjects)
+        ends = () if is_our_function(self.case.claim.function) else self.at_an_end
+        if ends and all(attempt.is_out_of_range() for attempt in ends):
+            return BEYOND_DOUBLES
         if self.declined > self.trials:
             return (
                 f"a subject gave no answer on {self.declined} of {self.declined + self.trials} examples; "

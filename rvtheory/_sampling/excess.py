@@ -30,6 +30,8 @@ NUDGES = tuple(sign * ulps * EPSILON for ulps in (4, 6, 8) for sign in (1, -1))
 FURTHER = tuple(-(2.0**-power) for power in range(10, 40, 3))
 # Tiny inputs are also made this large, as two that a larger number absorbs whole leave no trace.
 LIFTS = (2.0**-49, 2.0**-38, 2.0**-27)
+# A power of an input below this may underflow inside a library, which does not report it.
+MAY_UNDERFLOW = 1e-30
 # Two inputs within this share of each other nearly tie. Moving each by one of the next shares parts them.
 CLOSE, APART = 1e-5, (-(2.0**-5), -(2.0**-6))
 # What is visible, at this size, is forgiven only if it looks like what a subtraction leaves.
@@ -120,6 +122,14 @@ class Excess:
                 if condition > ILL_CONDITIONED and self.amount <= most:
                     return True
         return False
+
+    def is_zero_until_lifted(self) -> bool:
+        """Whether a side is 0 at a tiny input, and the excess ends at a larger one, as after an underflow."""
+        sizes = np.abs(_flat(self.inputs))
+        if not ((sizes > 0) & (sizes < MAY_UNDERFLOW)).any() or self.bound not in (0, -self.amount):
+            return False
+        run = self.run(partial(moved, step=NUDGES[0], least=LIFTS[-1]), None)
+        return run is not None and run.gap <= OF_THE_BOUND * abs(run.quantity)
 
     def _explanations(self, first: Run, points: Iterable[Point]) -> Iterator[None]:
         """It yields at each input on which the direction of rounding moves the gap far enough."""

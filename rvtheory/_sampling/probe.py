@@ -23,7 +23,15 @@ from rvtheory._model.subject import is_hypothesis_signal, keywords
 from rvtheory._sampling.call import Call, Outside
 from rvtheory._sampling.copies import Data, of_drawn
 from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
-from rvtheory._sampling.last_digits import PATTERNS, Pattern, floats_in, jittered, rounded_again, with_floats
+from rvtheory._sampling.last_digits import (
+    FLUSHED,
+    PATTERNS,
+    Pattern,
+    floats_in,
+    jittered,
+    rounded_again,
+    with_floats,
+)
 from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.rounding import ORDINARY, states_the_error
 from rvtheory._sampling.stability import is_unstable
@@ -98,6 +106,12 @@ class Probe:
         function = self.call.case.claim.function
         return any(passes(jittered(function, pattern)) for pattern in PATTERNS[:4]) and not passes(function)
 
+    def is_flushed(self) -> bool:
+        """Rounded away from 0, a product that underflows stays at the least double. A true 0 stays 0."""
+        patterns = PATTERNS if self._underflows() else PATTERNS[:2]  # two such products may cancel
+        runs = filter(None, (self._again(copy.copy, pattern) for pattern in patterns))
+        return any(run.gap >= 0 and 0 < max(abs(run.quantity), run.gap) < FLUSHED for run in runs)
+
     def _bound_states_the_error(self) -> bool:
         """Whether it is a small number, or holds a tiny one that the function never sees, such as 2⁻⁵³."""
         case = self.call.case
@@ -113,7 +127,7 @@ class Probe:
         has_subject = bool(self.call.case.subjects)
         if has_subject and excess.bound:  # then the subject that loses so much is at fault
             return False
-        if excess.amount <= LEFT_BY_UNDERFLOW and self._underflows():
+        if excess.amount <= LEFT_BY_UNDERFLOW and (self._underflows() or excess.is_zero_until_lifted()):
             return True
         return not has_subject and (excess.is_ill_conditioned() or self._loses_a_long_integer(excess))
 
