@@ -81,6 +81,64 @@ def test_a_subject_with_open_keywords_gets_them(noise):
     assert found == ["refuted", "supported"]
 
 
+def scaled_by_name(function):
+    @functools.wraps(function)
+    def wrapper(a, scale=1):
+        return scale * function(a)
+
+    return wrapper
+
+
+def scaled_unnamed(function):
+    return functools.wraps(function)(lambda *args, **named: named.pop("scale", 1) * function(*args, **named))
+
+
+def passed_on(function):
+    return functools.wraps(function)(lambda *args, **named: function(*args, **named))
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        scaled_by_name(lambda a: a),
+        scaled_unnamed(lambda a: a),
+        passed_on(scaled_by_name(lambda a: a)),
+        functools.cache(scaled_by_name(lambda a: a)),
+        partial(scaled_by_name(abs)),
+        passed_on(lambda a, scale=1: scale * a),
+    ],
+)
+@pytest.mark.parametrize(("scale", "expected"), [(3, "refuted"), (0.25, "supported")])
+def test_a_keyword_that_a_decorator_adds_reaches_it(subject, scale, expected):
+    def size(f):
+        return f(1.0, scale=scale, delta=0.1)
+
+    assert verdict(rv.for_all, size, bound=0.5 if scale < 1 else 2, subjects={"f": subject}) == expected
+
+
+@pytest.mark.parametrize("outer", [passed_on, lambda function: function])
+def test_a_decorator_of_the_claims_function_gets_the_instances_value(outer):
+    function = outer(scaled_by_name(lambda a: a))
+    assert verdict(rv.for_all, function, None, {"a": 1, "scale": 3}, bound=2) == "refuted"
+
+
+def step(a, learning_rate=0.1, epsilon=0.0):
+    return a * learning_rate + epsilon
+
+
+@pytest.mark.parametrize("keyword", ["lr", "learning_rte", "eps", "Epsilon"])
+def test_a_misspelt_keyword_is_not_left_out_in_silence(keyword):
+    with pytest.raises(rv.UsageError, match=f"takes no {keyword}="):
+        verdict(rv.for_all, lambda f: f(1, **{keyword: 3}), bound=1, subjects={"f": step})
+
+
+@pytest.mark.parametrize(
+    "call", [lambda f: f(1, delta=3), lambda f: f(1, eps=3, epsilon=0), lambda f: f(1, 0.5, lr=3)]
+)
+def test_a_keyword_that_is_meant_for_a_replacement_is_left_out(call):
+    assert verdict(rv.for_all, call, bound=1, subjects={"f": step}) == "supported"
+
+
 def test_a_subject_with_no_signature_gets_its_keywords():
     assert verdict(rv.for_all, lambda f: f([1, -2], key=abs) == -2, subjects={"f": max}) == "supported"
 

@@ -181,3 +181,22 @@ def test_a_visible_bias_is_not_put_down_to_rounding():
         return (x * x).mean() - x.mean() ** 2 - variance
 
     assert verdict(rv.expectation, bias, [1e7, 1e7 + 1], 10, bound=0, two_sided=True) != "supported"
+
+
+@pytest.mark.parametrize("power", [lambda n: 0.5**n, lambda n: (-0.5) ** (n + 1), lambda n: pow(0.9, 9 * n)])
+def test_a_power_that_underflows_harmlessly_changes_no_verdict(power):
+    for excess in (1e-7, 1):
+        assert verdict(rv.for_all, lambda n, e=excess: 1 + e + power(n), size=2000, bound=1) == "refuted"
+
+    def absorbed(x, n):
+        return abs((1 + 1e-17 * x[0] ** 2) - 1 - 1e-17 * x[0] ** 2) + power(n)
+
+    assert verdict(rv.high_probability, absorbed, stats.norm(), 2000, bound=0) == "supported"
+
+
+def test_two_powers_that_underflow_are_not_compared():
+    def powers(n, rng):
+        return {"q": 0.5**n, "e": 0.25**n}
+
+    for make in (rv.high_probability, rv.for_all):
+        assert verdict(make, powers, size=2000, quantity=q, bound=e) == "inconclusive"

@@ -16,7 +16,7 @@ from rvtheory._model.case import Case, bind
 from rvtheory._model.laws import Finite
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 from rvtheory._workers.bench import Bench
 
 # A search that finds nothing takes about as many trials as one check of its profile may.

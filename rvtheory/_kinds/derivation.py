@@ -21,7 +21,7 @@ from rvtheory._model.case import Case, bind
 from rvtheory._model.claim import Claim, check_keywords
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 from rvtheory._prover import outline, written
 from rvtheory._prover.derivation import Conclusion, Derivation
 from rvtheory._prover.record import Record

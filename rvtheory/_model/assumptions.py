@@ -1,5 +1,6 @@
 """Working out a claim's definitions, and weighing its assumptions, at one case's values."""
 
+import math
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -15,7 +16,7 @@ from rvtheory._model.assertions import refuse_stripped
 from rvtheory._model.claim import Claim
 from rvtheory._model.instance import is_strategy
 from rvtheory._model.near_misses import hint_on, is_met_but_for_rounding
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 
 # sympy prints and walks expressions by recursion, and Python's stack ends a little beyond this.
 DEEPEST = 100
@@ -156,20 +157,24 @@ def show_assumption(case: Any, label: str) -> str:
         return label
     known = [name for name in sorted(formula.names(relation)) if formula.is_number(case.values.get(name))]
     text = label if label == _text(relation) else f"{label}: {_text(relation)}"
-    rounded = {name: float(f"{formula.as_float(case.values[name]):.6g}") for name in known}
     broken = case.assumptions.get(label) is False
-    in_full = broken and _would_hold(relation, case.trial_values | rounded) is not False
-    digits = ".16g" if in_full else ".6g"
-    shown = ", ".join(f"{name} = {formula.as_float(case.values[name]):{digits}}" for name in known)
+    in_full = broken and any(_nearly_ties(part, case.trial_values) for part in relation.atoms(sp.Rel))
+    shown = ", ".join(f"{name} = {_digits(case.values[name], in_full)}" for name in known)
     if broken:
         shown += "".join(hint_on(name, case.values[name]) for name in known)
     return f"{text} ({shown})" if known else text
 
 
-def _would_hold(relation: sp.Basic, values: Mapping[str, Any]) -> bool | None:
+def _digits(value: Any, in_full: bool) -> str:
+    number = formula.as_float(value)
+    return repr(number).removesuffix(".0") if in_full else f"{number:.6g}"
+
+
+def _nearly_ties(relation: Any, values: Mapping[str, Any]) -> bool:
     with suppress(formula.Undecided):
-        return formula.truth(relation, values)
-    return None
+        left, right = (formula.as_float(formula.number(side, values) or 0) for side in relation.args)
+        return math.isclose(left, right, rel_tol=1e-5)
+    return False
 
 
 _text = lru_cache(maxsize=1024)(str)

@@ -27,7 +27,8 @@ from rvtheory._model.laws import as_law, constants, doubts, unstated_ends
 from rvtheory._model.recipe import Recipe
 from rvtheory._model.result import Result, Verdict
 from rvtheory._model.settings import setting
-from rvtheory._model.subject import Subject, keywords, subject_for
+from rvtheory._model.signatures import keywords
+from rvtheory._model.subject import Subject, subject_for
 
 __all__ = ["Case", "bind", "is_strategy", "settable", "show_assumption"]
 

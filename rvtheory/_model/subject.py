@@ -1,13 +1,12 @@
 """The callable under test."""
 
-import inspect
 import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from types import FunctionType, GeneratorType
+from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -15,32 +14,9 @@ import numpy as np
 from rvtheory._base.errors import Hang, SubjectFailure, UsageError, describe
 from rvtheory._base.guard import batch_of, call_with_timeout
 from rvtheory._base.loading import resolve
-from rvtheory._model import returns
+from rvtheory._model import returns, signatures
 
 _REFUSAL = "_rvtheory_refusal"
-
-
-def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """The parameters that can be passed by name. `**kwargs` names none, and a partial keeps its own."""
-    return _keywords_of_plain(function) if type(function) is FunctionType else _keywords(function)
-
-
-def _keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    try:
-        parameters = inspect.signature(function).parameters
-    except (TypeError, ValueError):
-        return {}
-    named = {name: p for name, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
-    bound = _bound(function)
-    return {name: p for name, p in named.items() if name not in bound}
-
-
-def _bound(function: Callable[..., Any]) -> set[str]:
-    inner = inspect.unwrap(function, stop=lambda layer: isinstance(layer, partial))
-    return inner.keywords.keys() | _bound(inner.func) if isinstance(inner, partial) else set()
-
-
-_keywords_of_plain = lru_cache(maxsize=1024)(_keywords)
 
 
 def is_refusal(error: BaseException) -> bool:
@@ -100,6 +76,8 @@ class Subject:
         else:
             taken = offered.keys() - self._bound if self._takes_any else self._keywords
             passed = {key: value for key, value in offered.items() if key in taken}
+            if len(passed) < len(offered) and self._open_keywords and not self.replaced:
+                _refuse_misspelt(self, len(args), tuple(offered))
             inputs |= {key: value for key, value in passed.items() if key != "rng"}
             call = partial(self._forgiving if self._takes_any else function, *args, **passed)
         try:
@@ -184,27 +162,20 @@ class Subject:
 
     @cached_property
     def _keywords(self) -> frozenset[str]:
-        return frozenset(keywords(self.function))
+        return frozenset(signatures.keywords(self.function))
 
     @cached_property
     def _bound(self) -> set[str]:
-        return _bound(self.function)
+        return signatures.bound_keywords(self.function)
 
     @cached_property
     def _takes_any(self) -> bool:
-        """Whether it may take keywords that it does not name, as the methods of scipy's distributions do."""
-        try:
-            kinds = {parameter.kind for parameter in inspect.signature(self.function).parameters.values()}
-        except (TypeError, ValueError):
-            return self._open_keywords
-        return self._open_keywords and inspect.Parameter.VAR_KEYWORD in kinds
+        return self._open_keywords and signatures.may_take_any(self.function)
 
     def _check_signature(self, args: tuple[Any, ...], passed: dict[str, Any], offered: Any) -> None:
         """A function that cannot take the role's call is bad usage, not a refutation."""
         try:
-            inspect.signature(self.function).bind(*args, **passed)
-        except ValueError:
-            return
+            signatures.require_fit(self.function, args, passed)
         except TypeError as error:
             raise UsageError(
                 f"the function does not fit the role {self._role!r} ({error}); it is given {len(args)} "
@@ -217,6 +188,19 @@ class Subject:
             state = {"_open_keywords": self._open_keywords, "_whole_types": self._whole_types}
             return subject_for, (self._origin[0], self._role, self._origin[1], self._timeout), state
         return super().__reduce_ex__(protocol)
+
+
+@lru_cache(maxsize=256)
+def _refuse_misspelt(subject: Subject, positional: int, offered: tuple[str, ...]) -> None:
+    """A keyword that it does not take may be meant for a replacement, or for a parameter of its own."""
+    parameters = signatures.keywords(subject.function)
+    by_place = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD][:positional]
+    unset = [name for name in parameters if name not in (*offered, *by_place)]
+    for keyword in offered:
+        if keyword not in {*parameters, *subject._bound} and (meant := signatures.meant_by(keyword, unset)):
+            raise UsageError(
+                f"{subject._role} takes no {keyword}=, and would use its default for {meant}; pass {meant}="
+            )
 
 
 def _as_whole(value: Any, kind: type) -> Any:

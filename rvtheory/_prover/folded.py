@@ -54,7 +54,7 @@ def turns_on(number: sp.Float, statement: Callable[[Mapping[sp.Float, Fraction]]
     (up, given_up), (down, given_down) = moved
     goals = [goal for pair in zip(up, down, strict=False) for goal in _either(*pair)]
     if any(fact.relation == "==" for fact in {*given_up} - {*given_down}):  # no point meets both
-        return not all(_is_false(*each, proof) for each in moved)
+        return not all(_is_false(goals, given, proof) for goals, given in moved)
     return not _is_false(goals, list(dict.fromkeys([*given_up, *given_down])), proof)
 
 

@@ -15,7 +15,8 @@ from rvtheory._base import doubles, formula
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model import names, returns
 from rvtheory._model.case import Case
-from rvtheory._model.subject import is_refusal, keywords
+from rvtheory._model.signatures import keywords
+from rvtheory._model.subject import is_refusal
 from rvtheory._sampling import copies
 from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.measure import check_flags, written_out

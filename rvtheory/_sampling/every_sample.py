@@ -11,7 +11,7 @@ from rvtheory._model import names
 from rvtheory._model.any_weights import RUNG
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 from rvtheory._sampling.pieces import Chunk, whole
 from rvtheory._sampling.prepare import trial_of
 from rvtheory._sampling.trials import CHUNK_NUMBERS, Outputs, Trial, evaluating, generator, joined

@@ -13,7 +13,8 @@ from rvtheory._base.errors import Failed
 from rvtheory._model import names
 from rvtheory._model.case import Case, is_strategy
 from rvtheory._model.result import Result, Verdict
-from rvtheory._model.subject import is_hypothesis_signal, keywords
+from rvtheory._model.signatures import keywords
+from rvtheory._model.subject import is_hypothesis_signal
 from rvtheory._sampling import rounding
 from rvtheory._sampling.attempt import Attempt, Declined, Outside
 from rvtheory._sampling.excess import VISIBLE

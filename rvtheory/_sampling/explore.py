@@ -19,7 +19,7 @@ from hypothesis.database import ExampleDatabase
 from rvtheory._base.errors import Failed, UsageError, describe
 from rvtheory._model import names
 from rvtheory._model.case import Case
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 from rvtheory._sampling import literals
 from rvtheory._sampling.call import Outside
 from rvtheory._sampling.copies import Data

@@ -17,7 +17,7 @@ import sympy as sp
 from rvtheory._base import formula
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model.case import Case
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 from rvtheory._sampling.copies import is_empty
 from rvtheory._sampling.global_generators import borrowed_globals, seed_globals
 from rvtheory._sampling.prepare import is_our_function

@@ -6,7 +6,6 @@ terms that a larger one absorbs.
 """
 
 import cmath
-import ctypes
 import inspect
 import itertools
 import math
@@ -14,13 +13,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from rvtheory._model.subject import Subject
+from rvtheory._sampling import processor
+from rvtheory._sampling.processor import NEAREST
 from rvtheory._sampling.stored_digits import anew, stored_digits_disturbed
 
 EPSILON = sys.float_info.epsilon
@@ -43,9 +44,7 @@ LIBRARY_FUNCTIONS = (
     *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf", "erfc", "gamma", "lgamma"),
 )
 LIBRARY_CONSTANTS = ("pi", "tau", "e")
-NEAREST = 0
-# C leaves the numbers of the two directions to the platform: x86, Arm, Windows, and the others.
-DIRECTIONS = ((0x400, 0x800), (0x400000, 0x800000), (0x100, 0x200), (2, 3))
+UNDERFLOWED = "_rvtheory_underflowed"
 
 
 def is_float(value: Any) -> bool:
@@ -138,9 +137,20 @@ def jittered(function: Callable[..., Any], pattern: Pattern) -> Callable[..., An
     return call
 
 
+def is_underflow_of_a_power(error: BaseException | None) -> bool:
+    """Python's `**` raises OverflowError where it would have given 0, if that is rounded away from 0."""
+    return any(hasattr(cause, UNDERFLOWED) for cause in _causes(error))
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__context__
+
+
 @contextmanager
 def _directed(pattern: Pattern) -> Iterator[None]:
-    (mask, flip), (set_direction, directions), numbers = pattern, _processor(), itertools.count()
+    (mask, flip), (set_direction, directions), numbers = pattern, processor.rounding(), itertools.count()
 
     def trace(frame: FrameType, *_: Any) -> Any:
         # The checker's timers fire at any moment, and must not shift the count.
@@ -161,8 +171,16 @@ def _directed(pattern: Pattern) -> Iterator[None]:
     if frame := inspect.currentframe():
         frame.f_trace_opcodes = True  # Python 3.12 traces no instruction until some frame has asked
     try:
+        processor.clear_flags()
         sys.settrace(trace)
         yield
+    except BaseException as error:
+        if (
+            any(isinstance(cause, OverflowError) for cause in _causes(error))
+            and not processor.has_overflowed()
+        ):
+            vars(error)[UNDERFLOWED] = True
+        raise
     finally:
         set_direction(NEAREST)
         sys.settrace(earlier)
@@ -201,13 +219,3 @@ def _of_libraries(names: dict[str, Any]) -> list[str]:
 
 def _rounding_again(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments, **keywords: rounded_again(function(*arguments, **keywords))
-
-
-@cache
-def _processor() -> tuple[Callable[[int], int], tuple[int, int]]:
-    """C's `fesetround`, which acts on the calling thread, and the directions that it accepts here."""
-    set_direction = ctypes.PyDLL("ucrtbase" if sys.platform == "win32" else None).fesetround
-    try:
-        return set_direction, next(pair for pair in DIRECTIONS if not any(map(set_direction, pair)))
-    finally:
-        set_direction(NEAREST)

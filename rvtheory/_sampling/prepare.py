@@ -11,7 +11,7 @@ from rvtheory._base.errors import UsageError
 from rvtheory._model import names
 from rvtheory._model.case import Case
 from rvtheory._model.laws import Finite
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.trials import LARGEST_CHUNK, Trial, stream_key
 

@@ -19,7 +19,8 @@ from rvtheory._base import formula
 from rvtheory._base.errors import Failed, Hang, UsageError
 from rvtheory._base.guard import call_with_timeout
 from rvtheory._model import names, returns
-from rvtheory._model.subject import is_hypothesis_signal, keywords
+from rvtheory._model.signatures import keywords
+from rvtheory._model.subject import is_hypothesis_signal
 from rvtheory._sampling.call import Call, Outside
 from rvtheory._sampling.copies import Data, of_drawn
 from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
@@ -28,6 +29,7 @@ from rvtheory._sampling.last_digits import (
     PATTERNS,
     Pattern,
     floats_in,
+    is_underflow_of_a_power,
     jittered,
     rounded_again,
     with_floats,
@@ -51,6 +53,7 @@ class Probe:
     answer: Any
     seconds: float  # that the call took
     hung: bool = False  # a repeat of it did, so no more are made
+    flushed: bool = False  # a repeat has shown that a power underflows
 
     def weigh(self, excess: float, allowed: float, shrinking: bool) -> Finding:
         whole = allowed % 1 == 0 and excess % 1 == 0 and abs(allowed) < 2**53  # as doubles, these are exact
@@ -110,7 +113,8 @@ class Probe:
         """Rounded away from 0, a product that underflows stays at the least double. A true 0 stays 0."""
         patterns = PATTERNS if self._underflows() else PATTERNS[:2]  # two such products may cancel
         runs = filter(None, (self._again(copy.copy, pattern) for pattern in patterns))
-        return any(run.gap >= 0 and 0 < max(abs(run.quantity), run.gap) < FLUSHED for run in runs)
+        tiny = any(run.gap >= 0 and 0 < max(abs(run.quantity), run.gap) < FLUSHED for run in runs)
+        return tiny or self.flushed
 
     def _bound_states_the_error(self) -> bool:
         """Whether it is a small number, or holds a tiny one that the function never sees, such as 2⁻⁵³."""
@@ -203,6 +207,9 @@ class Probe:
             quantity, bound, tolerance = map(formula.as_float, self.call.sides(answer)[:3])
         except (Failed, UsageError, Outside, Hang) as error:
             self.hung = isinstance(error, Hang) or (isinstance(error, Failed) and error.hung)
+            if pattern and is_underflow_of_a_power(error):
+                self.flushed = True
+                return None
             return self._blown_up(pattern) if isinstance(error.__cause__, OverflowError) else None
         except Exception as error:
             if not is_hypothesis_signal(error):

@@ -17,7 +17,14 @@ from numpy.typing import NDArray
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model.laws import Finite
 from rvtheory._sampling.global_generators import borrowed_globals
-from rvtheory._sampling.last_digits import EPSILON, PATTERNS, Pattern, jittered, moved
+from rvtheory._sampling.last_digits import (
+    EPSILON,
+    PATTERNS,
+    Pattern,
+    is_underflow_of_a_power,
+    jittered,
+    moved,
+)
 from rvtheory._sampling.loops import Batch
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
 from rvtheory._sampling.pieces import Chunk, largest, run, samples, tapped
@@ -309,6 +316,8 @@ def _disturbed(trial: Trial, chunk: Chunk, trials: Any, drew: bool, ways: list[W
         changed = replace(trial, function=function, arguments=moved(dict(trial.arguments), -step))
         stop = len(trials) if not whole else chunk.size if trial.batched else int(trials.max()) + 1
         piece = run(replace(changed, log_ratio=None), chunk, stop=stop, alter=alter)
+        if pattern and is_underflow_of_a_power(piece.error):  # so any 0 may be what is left of one
+            return {name: np.where(v == 0, math.ulp(0), v) for name, v in again(step, None).items()}
         if piece.outputs is None:
             raise UsageError(str(piece.error))
         return {name: column[trials] if whole else column for name, column in piece.outputs.items()}

@@ -17,7 +17,7 @@ from rvtheory._model import names
 from rvtheory._model.case import Case, settable
 from rvtheory._model.claim import Claim
 from rvtheory._model.laws import Finite
-from rvtheory._model.subject import keywords
+from rvtheory._model.signatures import keywords
 from rvtheory._sampling.trials import evaluating
 
 SIZES, LEVELS = (1, 1000), (1e-5, 0.5)
