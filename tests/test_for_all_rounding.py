@@ -437,3 +437,19 @@ def test_what_an_svd_leaves_of_an_ill_conditioned_matrix_refutes_nothing(small):
     given = {"a": np.array([[1, 1, 0], [1, 1, 0], [1, 1, small]])}
     assert verdict(lambda a: np.linalg.norm(a @ np.linalg.pinv(a), 2), 1, given) != "refuted"
     assert verdict(lambda a: np.linalg.norm(2 * a @ np.linalg.pinv(a), 2), 1, given) == "refuted"
+
+
+@pytest.mark.parametrize("given", [{"n": 100}, {"n": 100, "a": st.floats(0, 1)}])
+@pytest.mark.parametrize("excess", [1e-10, 1e-7])
+@pytest.mark.parametrize(
+    "zero",
+    [
+        lambda n: math.ceil(0.1 * n) - 10,
+        lambda n: float(0.1 * n != 10),
+        lambda n: round(0.025 * n) - 2,
+        lambda n: 1 / (1e300 * (0.1 * n - 10) + 1) - 1,
+    ],
+)
+def test_a_count_that_rounding_tips_over_hides_no_small_excess(zero, excess, given):
+    assert verdict(lambda n: 1 + excess + zero(n), 1, given) != "supported"
+    assert verdict(lambda n: 0.1 + 0.2 + zero(n), 0.3, given) == "supported"

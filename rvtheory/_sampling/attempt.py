@@ -108,7 +108,8 @@ class Attempt:
         self.allowed = allowed
         if 0 < allowed < math.inf:
             self.share = estimate / allowed
-        overflows = any(math.isinf(formula.as_float(used[name])) for name in used.keys() & outputs.keys())
+        returned = (used[name] for name in used.keys() & outputs.keys())
+        overflows = any(isinstance(value, float) and math.isinf(value) for value in returned)
         self.at_an_end = estimate == allowed and (allowed == 0 or (overflows and math.isinf(allowed)))
         if case.unspecified or estimate < allowed:
             return

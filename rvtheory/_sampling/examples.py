@@ -183,7 +183,8 @@ class Examples:
                 "draw inputs that it takes, or say in the function what its refusal means"
             )
         gave_up = not self.drawn or self.started - self.trials >= FEWEST_TO_GIVE_UP
-        if gave_up and is_drawn(self.case) and len(self.distinct) < ENOUGH * self.count:
+        one_input = not self.drawn and (self.case.claim.examples == 1 or not is_drawn(self.case))
+        if gave_up and not one_input and len(self.distinct) < ENOUGH * self.count:
             return (
                 f"only {len(self.distinct)} of {self.started:,} examples met the assumptions, where "
                 f"{self.count} were asked for; build the assumptions into the strategies"

@@ -36,6 +36,8 @@ MAY_UNDERFLOW = 1e-30
 CLOSE, APART = 1e-5, (-(2.0**-5), -(2.0**-6))
 # What is visible, at this size, is forgiven only if it looks like what a subtraction leaves.
 VISIBLE = 0.1
+# A change this many times the excess is of another kind.
+JUMP = 1e4
 # Below this condition number, a matrix magnifies no error beyond what is ordinary.
 ILL_CONDITIONED = 100
 
@@ -91,7 +93,7 @@ class Excess:
         points: Iterable[Point] = self._points()
         if self.amount > self.ordinary and (shrinking or not (drawn or self.faint)):
             points = [(0, 0, PATTERNS[:3] if shrinking else PATTERNS)]
-        for _ in self._explanations(first, points):
+        for is_fine in self._explanations(first, points):
             # A little is forgiven a subject too, unless it misses a bound other than 0 twice over.
             twice_over = 0 < abs(self.bound) < self.amount
             little = self.amount <= max(self.ordinary, SAFETY**2 * self.in_the_inputs) and not twice_over
@@ -102,7 +104,7 @@ class Excess:
                 np.array(self.amount)
             ):
                 break
-            if self.faint or (self.amount <= self.of_powers and self._is_noise()):
+            if is_fine and (self.faint or (self.amount <= self.of_powers and self._is_noise())):
                 return Finding.ROUNDING
             if self.amount > self.of_powers:
                 break
@@ -131,8 +133,13 @@ class Excess:
         run = self.run(partial(moved, step=NUDGES[0], least=LIFTS[-1]), None)
         return run is not None and run.gap <= OF_THE_BOUND * abs(run.quantity)
 
-    def _explanations(self, first: Run, points: Iterable[Point]) -> Iterator[None]:
-        """It yields at each input on which the direction of rounding moves the gap far enough."""
+    def _explanations(self, first: Run, points: Iterable[Point]) -> Iterator[bool]:
+        """It yields at each input on which the direction of rounding moves the gap far enough.
+
+        It yields False if that takes a jump, as in a ceiling, which says nothing of a far smaller excess.
+        """
+        share = SAFETY**2 if self.of_identity else SAFETY
+        jump = max(JUMP * self.amount, FAINT * max(self.size, abs(self.bound), 1))
         for step, least, patterns in points:
             change = partial(moved, step=step, least=least)
             if (usual := self.run(change, None) if step else first) is None:
@@ -150,8 +157,8 @@ class Excess:
             if least and min(gaps) > SAFETY**2 * noise:
                 continue
             self.noise = max(self.noise, noise)
-            if self.amount <= noise * (SAFETY**2 if self.of_identity else SAFETY):
-                yield
+            if self.amount <= share * noise:
+                yield self.amount <= share * np.ptp([gap for gap in gaps if abs(gap - usual.gap) <= jump])
 
     def _points(self) -> Iterator[Point]:
         yield 0, 0, PATTERNS

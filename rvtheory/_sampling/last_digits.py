@@ -38,12 +38,13 @@ PATTERNS: tuple[Pattern, ...] = ((0, False), (0, True), *((1 << bit, bool(bit % 
 # need that to end. After the last number of them, all do.
 FIRST_INSTRUCTIONS, STRETCH, MOST_STEPS = 20_000, 2048, 1_000_000
 # Libraries work these out whatever the direction of rounding, so their results are rounded once more.
+# Those that are exact at powers are left alone, or ceil(log2(8)) would jump.
 LIBRARY_FUNCTIONS = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "arcsin", "arccos", "arctan", "atan2", "arctan2"),
     *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "arcsinh", "arccosh", "arctanh", "phase", "polar"),
-    *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf", "erfc", "gamma", "lgamma"),
+    *("exp", "expm1", "log", "log1p", "erf", "erfc", "gamma", "lgamma"),
 )
-LIBRARY_CONSTANTS = ("pi", "tau", "e")
+LIBRARY_CONSTANTS = ("pi", "tau")
 UNDERFLOWED = "_rvtheory_underflowed"
 
 
@@ -188,7 +189,7 @@ def _directed(pattern: Pattern) -> Iterator[None]:
 
 @contextmanager
 def _libraries_rounded_again(own_names: dict[str, Any], pattern: Pattern) -> Iterator[None]:
-    """π, e and the elementary functions lose their last digit, in every module that has them by name."""
+    """π and the elementary functions lose their last digit, in every module that has them by name."""
     spaces = {id(names): names for names in (own_names, *_spaces_of_libraries(len(sys.modules)))}
     replaced = [(names, name, names[name]) for names in spaces.values() for name in _of_libraries(names)]
     towards = math.inf if pattern[1] else 0
