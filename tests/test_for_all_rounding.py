@@ -118,6 +118,7 @@ TRUE = {
     "a library's own pi": (lambda n: abs(np.sinc(n)), 0, {"n": st.integers(1, 100)}),
     "polar coordinates": (lambda a: abs(cmath.rect(*cmath.polar(a * 1j)).real), 0, {"a": 3.0}),
     "a complex logarithm": (lambda a: abs(np.exp(np.log(-a + 0j)).imag), 0, {"a": 1.0}),
+    "a ufunc's method": (lambda a: (a + 1e3) - 1e3 + np.arctan2.outer([0], [1]).sum(), a, {"a": 0.1}),
     "a full turn": (lambda: abs(math.sin(math.tau)), 0, {}),
     "names imported from math": (lambda: cos(pi / 2), 0, {}),
     "floats from rng": (lambda rng: (z := rng.normal()) + 1 - 1 - z, 0, {}),

@@ -12,7 +12,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from types import FrameType, ModuleType
 from typing import Any
@@ -196,7 +196,7 @@ def _libraries_rounded_again(own_names: dict[str, Any], pattern: Pattern) -> Ite
     try:
         for names, name, original in replaced:
             is_constant = name in LIBRARY_CONSTANTS
-            names[name] = math.nextafter(original, towards) if is_constant else _rounding_again(original)
+            names[name] = math.nextafter(original, towards) if is_constant else _RoundingAgain(original)
         yield
     finally:
         for names, name, original in replaced:
@@ -218,5 +218,14 @@ def _of_libraries(names: dict[str, Any]) -> list[str]:
     ]
 
 
-def _rounding_again(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *arguments, **keywords: rounded_again(function(*arguments, **keywords))
+@dataclass(frozen=True)
+class _RoundingAgain:
+    """It stands in for a library's function, and keeps its attributes, such as `outer`."""
+
+    function: Callable[..., Any]
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return rounded_again(self.function(*arguments, **keywords))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(super().__getattribute__("function"), name)
