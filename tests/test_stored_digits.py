@@ -4,6 +4,7 @@ import functools
 import math
 from decimal import Decimal
 from fractions import Fraction
+from types import SimpleNamespace
 
 import mpmath
 import numpy as np
@@ -62,6 +63,51 @@ def test_stored_digits(log, factor, verdict):
     found = verdicts(sampled(lambda x: log(int(x[0])) - factor * math.log(x[0])))
     assert found <= {verdict, "inconclusive"}
     assert TABLE.tolist() == LISTED == gammaln(np.arange(1, 5002)).tolist() and log_ratio.cache_info()
+
+
+CHAIN, LIMIT = np.array([[0.75, 0.25], [0.5, 0.5]]), 2 / 3
+
+
+def stays(n):
+    """It is 2/3 + 1/(3·4ⁿ), and no step of the computation rounds."""
+    return np.linalg.matrix_power(CHAIN, n)[0, 0]
+
+
+@pytest.mark.parametrize(
+    "distance",
+    [
+        lambda n: stays(n) - 2 / 3,
+        lambda n: stays(n) - LIMIT,
+        lambda n, limit=2 / 3: stays(n) - limit,
+        lambda n: min(stays(n) - limit for limit in (2 / 3, 0)),
+        (lambda limit: lambda n: stays(n) - limit)(2 / 3),
+    ],
+)
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "supported"), (1 - 1e-7, "refuted")])
+def test_a_constant_that_python_has_rounded(distance, factor, verdict):
+    tight = {"bound": factor / (3 * 4**n), "instances": rv.grid(n=[8, 9, 10])}
+    assert verdicts(rv.for_all(**tight)(distance)) == {verdict}
+    assert verdicts(rv.high_probability(probability=0.1, **tight)(lambda n, rng: distance(n))) == {verdict}
+    assert distance(1) == 0.75 - 2 / 3 and LIMIT == 2 / 3
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "inconclusive"), (1 - 1e-7, "refuted")])
+def test_a_rounded_constant_that_cannot_be_reached_refutes_nothing(factor, verdict):
+    chain = SimpleNamespace(limit=2 / 3)
+    tight = rv.for_all(bound=factor / (3 * 4**n), instances=rv.grid(n=[8, 9, 10]))
+    assert verdicts(tight(lambda n: stays(n) - chain.limit)) == {verdict}
+
+
+def test_a_short_decimal_in_the_code_is_rounded_too():
+    """A tenth is 0.6 of a unit above a multiple of 2⁻ⁿ, where n is 4, 8, 12, ..."""
+    sizes = rv.grid(n=[20, 24, 28])
+    for gap, bound in (
+        (lambda n: 0.1 - 2**n // 10 / 2**n, 0.6),
+        (lambda n: (2**n // 10 + 1) / 2**n - 0.1, 0.4),
+    ):
+        assert verdicts(rv.for_all(bound=sp.Rational(str(bound)) / 2**n, instances=sizes)(gap)) == {
+            "supported"
+        }
 
 
 @pytest.mark.parametrize(

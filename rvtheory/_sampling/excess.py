@@ -9,16 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rvtheory._sampling.last_digits import (
-    EPSILON,
-    PATTERNS,
-    Pattern,
-    floats_in,
-    last_digit,
-    moved,
-    size_of,
-    with_floats,
-)
+from rvtheory._sampling.jitter import OF_CONSTANTS, PATTERNS, Pattern
+from rvtheory._sampling.last_digits import EPSILON, floats_in, last_digit, moved, size_of, with_floats
 from rvtheory._sampling.rounding import FAINT, FAINTEST, ORDINARY, PLAIN, SAFETY, is_scattered, is_short
 
 # An excess within this share of the bound is in its last digit. One within the next share may be lost there.
@@ -80,6 +72,7 @@ class Excess:
         self.faint = self.amount <= max(
             self.ordinary, FAINT * max(self.size, 1e-3, abs(self.bound)), SAFETY * self.in_the_inputs
         )
+        self.jump = max(JUMP * self.amount, FAINT * max(self.size, abs(self.bound), 1))
         # Iterations, as in an SVD, stop some tens of units short, whichever way they round.
         self.of_identity = self.amount <= FAINT * abs(self.bound) if self.bound else self.faint
 
@@ -108,7 +101,12 @@ class Excess:
                 return Finding.ROUNDING
             if self.amount > self.of_powers:
                 break
-        return Finding.DOUBT if explained else self._unexplained()
+        if not explained and self.faint and self._comes_of_a_constant():
+            return Finding.ROUNDING if self.amount <= self.ordinary else Finding.DOUBT
+        if explained:
+            return Finding.DOUBT
+        finding = self._unexplained()
+        return Finding.DOUBT if finding is Finding.REAL and self._is_below_its_grain(first) else finding
 
     def is_ill_conditioned(self) -> bool:
         """Whether a matrix among the inputs magnifies that far the last digits that an SVD leaves.
@@ -139,7 +137,6 @@ class Excess:
         It yields False if that takes a jump, as in a ceiling, which says nothing of a far smaller excess.
         """
         share = SAFETY**2 if self.of_identity else SAFETY
-        jump = max(JUMP * self.amount, FAINT * max(self.size, abs(self.bound), 1))
         for step, least, patterns in points:
             change = partial(moved, step=step, least=least)
             if (usual := self.run(change, None) if step else first) is None:
@@ -158,7 +155,19 @@ class Excess:
                 continue
             self.noise = max(self.noise, noise)
             if self.amount <= share * noise:
-                yield self.amount <= share * np.ptp([gap for gap in gaps if abs(gap - usual.gap) <= jump])
+                nearby = [gap for gap in gaps if abs(gap - usual.gap) <= self.jump]
+                yield self.amount <= share * np.ptp(nearby)
+
+    def _comes_of_a_constant(self) -> bool:
+        runs = filter(None, (self.run(_unchanged, pattern) for pattern in OF_CONSTANTS))
+        moves = (abs(run.gap - self.amount) for run in runs)
+        return any(self.amount <= SAFETY * move and move <= self.jump for move in moves)
+
+    def _is_below_its_grain(self, run: Run) -> bool:
+        """Whether the quantity is a difference of larger numbers, in whose last digit the excess lies."""
+        numerator, denominator = run.quantity.as_integer_ratio()
+        grain = 1 / denominator
+        return abs(numerator) > 2**10 and self.amount <= 2 * grain <= LAST_DIGIT * max(self.size, 1)
 
     def _points(self) -> Iterator[Point]:
         yield 0, 0, PATTERNS

@@ -1,19 +1,20 @@
 """Finding a small chance from weighted trials. See "Rare events" in docs/method.md."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rvtheory._base.errors import UsageError
+from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model.case import Case
 from rvtheory._sampling import rounding
 from rvtheory._sampling.chances import Finding, nothing_yet, sample
 from rvtheory._sampling.evidence import failing_input, place_of
 from rvtheory._sampling.loops import Batch, Tally, accumulate
 from rvtheory._sampling.outcomes import outcomes
-from rvtheory._sampling.proposal import proposed, weights
+from rvtheory._sampling.proposal import elsewhere, proposed, weights
 from rvtheory._sampling.slips import why_unsound
 from rvtheory._sampling.tail import Limit, Tail
 from rvtheory._sampling.trials import Trial
@@ -23,6 +24,9 @@ from rvtheory._workers.bench import Bench
 ERROR_SHARES = 3
 # Trials from the law itself, which show a fault in a region that the proposal never visits.
 PLAIN_TRIALS = 1024
+# Points that neither law is likely to draw, on which the stated ceiling is tried too.
+ELSEWHERE_TRIALS = 256
+NEVER_DRAWN = 1e300  # a weight above this stands for an infinite one
 # An upper limit rests on the stated ceiling, so that is first tried on this many trials.
 LEAST_TRIALS = 4096
 # With no ceiling, weights are cut off at this multiple of the limit.
@@ -54,10 +58,16 @@ def find_weighted(case: Case, bench: Bench, trial: Trial, limit: Limit, budget: 
         if tally["hits"] and (found := sample(case, bench, trial, start, PLAIN_TRIALS)).decided:
             return found
         heaviest = tally["heaviest"]
+        with suppress(Failed, UsageError):  # these points are our own, and refute nothing
+            others, total = elsewhere(trial, drawn), ELSEWHERE_TRIALS * (lacking is None)
+            tally = accumulate(case, bench, others, total, _START, partial(_add, cap), stage="elsewhere")
+            heaviest = max(heaviest, tally["heaviest"])
     if lacking is None and heaviest <= cap * _SLACK:
         found, heaviest = _weigh(case, bench, drawn, start, budget, cap, None)
         if heaviest <= cap * _SLACK:
             return found
+    if heaviest > NEVER_DRAWN:
+        lacking = lacking or "the proposal never draws some points that are in the event"
     lacking = (
         lacking or f"a trial in the event had the weight {heaviest:.4g}, above weight_ceiling = {cap:.4g}"
     )

@@ -24,16 +24,8 @@ from rvtheory._model.subject import is_hypothesis_signal
 from rvtheory._sampling.call import Call, Outside
 from rvtheory._sampling.copies import Data, of_drawn
 from rvtheory._sampling.excess import LAST_DIGIT, NEAR_THE_BOUND, OF_THE_BOUND, Excess, Finding, Run
-from rvtheory._sampling.last_digits import (
-    FLUSHED,
-    PATTERNS,
-    Pattern,
-    floats_in,
-    is_underflow_of_a_power,
-    jittered,
-    rounded_again,
-    with_floats,
-)
+from rvtheory._sampling.jitter import PATTERNS, Pattern, is_underflow_of_a_power, jittered, rounded_again
+from rvtheory._sampling.last_digits import FLUSHED, floats_in, with_floats
 from rvtheory._sampling.pieces import tapped
 from rvtheory._sampling.rounding import ORDINARY, states_the_error
 from rvtheory._sampling.stability import is_unstable

@@ -10,10 +10,12 @@ from rvtheory._base import formula
 from rvtheory._base.errors import UsageError
 from rvtheory._model import names
 from rvtheory._model.case import Case
-from rvtheory._model.laws import Finite, Law, as_law
+from rvtheory._model.laws import Finite, Law, Sampler, as_law
 from rvtheory._sampling.global_generators import borrowed_globals
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.trials import RATIO, Outputs, Trial, evaluating, stream_key
+
+CENTRE_DRAWS = 1001
 
 
 def is_weighted(case: Case) -> bool:
@@ -39,6 +41,25 @@ def proposed(case: Case, trial: Trial) -> Trial:
             raise UsageError("the law and its proposal must be both discrete or both continuous")
     key = stream_key(trial.key[0], trial.key[1], "proposal")
     return replace(trial, law=proposal, key=key, log_ratio=partial(_log_ratio, trial.law, proposal))
+
+
+def elsewhere(trial: Trial, drawn: Trial) -> Trial:
+    """The trial on points where the event may also lie, though the proposal seldom or never goes there."""
+    law = Sampler(partial(_draw_elsewhere, trial.law, drawn.law))
+    return replace(drawn, law=law, key=stream_key(trial.key[0], trial.key[1], "elsewhere"))
+
+
+def _draw_elsewhere(law: Law, proposal: Law, rng: np.random.Generator, shape: tuple[int, int]) -> Any:
+    """The proposal's draws, drawn in towards the law's centre, and for half of the trials out beyond it."""
+    usual, tilted = np.asarray(law.draw(rng, shape)), np.asarray(proposal.draw(rng, shape))
+    seen = law.atoms if isinstance(law, Finite) else np.asarray(law.draw(rng, (1, CENTRE_DRAWS)))[0]
+    ends = (seen.min(axis=0), seen.max(axis=0))
+    centre = np.mean(ends, axis=0) if isinstance(law, Finite) else np.median(seen, axis=0)
+    each = (len(tilted), *[1] * (tilted.ndim - 1))
+    x = centre + rng.choice([-1, 1], each) * np.minimum(rng.uniform(0.5, 1.25, each), 1) * (tilted - centre)
+    x = np.round(x).astype(usual.dtype) if _is_discrete(law) and not (seen % 1).any() else x
+    possible = np.isfinite(_log_density(law, x))
+    return np.where(possible.reshape(*shape, *[1] * (x.ndim - 2)), x, usual)
 
 
 def weights(case: Case, outputs: Outputs) -> Floats:

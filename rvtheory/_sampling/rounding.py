@@ -17,14 +17,8 @@ from numpy.typing import NDArray
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._model.laws import Finite
 from rvtheory._sampling.global_generators import borrowed_globals
-from rvtheory._sampling.last_digits import (
-    EPSILON,
-    PATTERNS,
-    Pattern,
-    is_underflow_of_a_power,
-    jittered,
-    moved,
-)
+from rvtheory._sampling.jitter import OF_CONSTANTS, PATTERNS, Pattern, is_underflow_of_a_power, jittered
+from rvtheory._sampling.last_digits import EPSILON, moved
 from rvtheory._sampling.loops import Batch
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
 from rvtheory._sampling.pieces import Chunk, largest, run, samples, tapped
@@ -53,6 +47,7 @@ ENOUGH_RUNS = 32
 # Jitter is slow, so this many trials show whether it is worth trying on the others.
 SCOUTS, FIRST_GROUP = 4, 16
 JITTERS: list[Way] = [(0, pattern) for pattern in PATTERNS]
+CONSTANTS: list[Way] = [(0, pattern) for pattern in OF_CONSTANTS]
 HANGS = "it hangs on a difference of"
 
 
@@ -191,10 +186,11 @@ def _shared(spread: Floats, gap: Floats, group: NDArray[np.intp]) -> Floats:
 
 
 def jitter(batch: Batch, trials: NDArray[np.intp]) -> Floats:
-    """How far the direction of rounding carries these trials. 0 where that is a jump, as in a count."""
+    """How far the direction of rounding, or the code's constants, carry these trials. 0 for a jump."""
+    gaps = (jittered_gaps(batch, trials, ways) for ways in (JITTERS, CONSTANTS))
     with np.errstate(invalid="ignore"):
-        spread = np.ptp(jittered_gaps(batch, trials), axis=0)
-    return np.where(spread <= most_jitter(batch), spread, 0)
+        spreads = np.array([np.ptp(each, axis=0) for each in gaps])
+    return np.asarray(np.where(spreads <= most_jitter(batch), spreads, 0).max(axis=0))
 
 
 def most_jitter(batch: Batch) -> float:
@@ -203,11 +199,11 @@ def most_jitter(batch: Batch) -> float:
     return max(ORDINARY, FAINT * (of_x or 1), FAINT * largest(batch.bound))
 
 
-def jittered_gaps(batch: Batch, trials: NDArray[np.intp]) -> Floats:
+def jittered_gaps(batch: Batch, trials: NDArray[np.intp], ways: list[Way] = JITTERS) -> Floats:
     """Quantity minus bound on these trials: as computed, and in each pattern of rounding."""
     with np.errstate(invalid="ignore"):
         computed = (batch.quantity - batch.bound)[trials]
-    return np.array([computed, *_gaps(batch, trials, JITTERS)])
+    return np.array([computed, *_gaps(batch, trials, ways)])
 
 
 def jittered_outputs(batch: Batch, trials: NDArray[np.intp]) -> list[Outputs]:

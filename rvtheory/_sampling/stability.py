@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rvtheory._sampling.copies import of_drawn
-from rvtheory._sampling.last_digits import PATTERNS, jittered, last_digit, numbers_in, size_of, with_floats
+from rvtheory._sampling.jitter import PATTERNS, jittered
+from rvtheory._sampling.last_digits import last_digit, numbers_in, size_of, with_floats
 
 # A stable answer is right to so many units of its last digit, or to the last share if that is less.
 UNITS, STRICT_UNITS, COARSEST = 2**22, 2**6, 1e-3

@@ -23,7 +23,7 @@ INSTALLED = tuple(sysconfig.get_path(part) for part in ("stdlib", "purelib", "pl
 
 
 class Slot(NamedTuple):
-    """A global or an enclosed variable that some function reads."""
+    """A global or an enclosed variable that some function reads, or one of its own parts."""
 
     value: Any
     put: Callable[[Any], None]
@@ -50,7 +50,27 @@ def stored_digits_disturbed(functions: Iterable[Any], variant: int, least: float
         yield
 
 
-def _slots(waiting: list[Any]) -> Iterator[Slot]:
+@contextmanager
+def constants_moved(functions: Iterable[Any], variant: int) -> Iterator[None]:
+    """The floats that they hold or name lose their last digit. Python has rounded 1/3 before they run."""
+    with ExitStack() as stack:
+        for value, put in list(_slots(list(functions), "__code__", "__defaults__")):
+            if (other := _moved(value, variant)) is not value:
+                stack.callback(put, value)
+                put(other)
+        yield
+
+
+def _moved(value: Any, variant: int) -> Any:
+    if isinstance(value, CodeType):
+        return value.replace(co_consts=_moved(value.co_consts, variant))
+    if type(value) is tuple:
+        return tuple(_moved(item, variant) for item in value)
+    is_rounded = isinstance(value, float) and math.isfinite(value)
+    return type(value)(_disturbed(np.array([value]), variant)[0]) if is_rounded else value
+
+
+def _slots(waiting: list[Any], *own_parts: str) -> Iterator[Slot]:
     """Those of these functions, and of the functions that they name in turn, outside installed libraries."""
     seen = set()
     while waiting:
@@ -69,6 +89,7 @@ def _slots(waiting: list[Any]) -> Iterator[Slot]:
             for cell in function.__closure__ or ()
             if cell != CellType()
         ]
+        slots += [Slot(getattr(function, name), partial(setattr, function, name)) for name in own_parts]
         waiting += [slot.value for slot in slots]
         yield from slots
 

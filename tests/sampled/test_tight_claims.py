@@ -198,3 +198,34 @@ def test_each_form_is_explained_reported_and_replayed(project, tmp_path):
     results.report("out.html")
     assert "to within 0.1" in (tmp_path / "out.html").read_text()
     assert [project.check(f"claims.py --replay {result.witness}").status for result in results] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "proposal", "size", "bound", "ceiling", "chance"),
+    [
+        (first, stats.expon(), stats.expon(11), 1, 10, math.exp(-11), math.exp(-10)),
+        (lambda x: abs(x.mean(1)), stats.norm(), stats.norm(3), 4, 3, math.exp(-18), 2 * stats.norm.sf(6)),
+        (
+            lambda x: abs(x.sum(1) - 20),
+            stats.bernoulli(0.5),
+            stats.bernoulli(0.9),
+            40,
+            15.5,
+            2**-40 / (0.9**36 * 0.1**4),
+            2 * stats.binom.sf(35, 40, 0.5),
+        ),
+    ],
+)
+def test_a_proposal_that_misses_part_of_the_event_supports_nothing(
+    function, law, proposal, size, bound, ceiling, chance
+):
+    weighted = {"bound": bound, "proposal": proposal, "weight_ceiling": ceiling}
+    result = check(rv.high_probability, function, law, {"n": size}, probability=0.8 * chance, **weighted)
+    assert result.verdict != "supported"
+
+
+def test_a_proposal_that_covers_just_the_event_is_enough():
+    weighted = {"bound": 10, "proposal": stats.expon(10), "weight_ceiling": math.exp(-10)}
+    assert (
+        check(rv.high_probability, first, stats.expon(), probability=6e-5, **weighted).verdict == "supported"
+    )
