@@ -143,7 +143,7 @@ def test_no_rule_proves_a_false_statement(relation, assumptions, no_search):
         (sp.true, [sp.false], "no point"),
         (n > 5, [n > 0, n < 1], "no point"),
         (sp.zeta(x) > 0, [], "zeta"),
-        (sp.Xor(x > 0, x < 1), [], "Xor"),
+        (sp.ITE(x > 0, x < 1, x < -1), [], "ITE"),
         (Eq(sp.Symbol("z", complex=True) ** 2, 1), [], "not a real number"),
     ],
     ids=str,

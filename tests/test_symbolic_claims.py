@@ -14,6 +14,7 @@ from rvtheory._prover import prove
 x, a, b, n = sp.symbols("x a b n")
 p = sp.Symbol("p", positive=True)
 ODD, PRIME = sp.Symbol("j", odd=True), sp.Symbol("j", prime=True)
+WHOLE = sp.Symbol("k", integer=True)
 PREBUILT = p > 0
 SOFT = sp.Piecewise((log(1 + x), x >= 0), (0, True))
 
@@ -57,6 +58,15 @@ CASES = {
     "decided by sympy alone": ("inconclusive", lambda: PREBUILT, {}),
     "an odd number is not 0": ("proved", lambda: ODD**2 >= 1, {}),
     "not every prime is small": ("refuted", lambda: PRIME < 8, {}),
+    "an alternating sign": ("refuted", lambda: (-1) ** WHOLE * p >= p, {}),
+    "an even power of -1": ("proved", lambda: Eq((-1) ** (2 * WHOLE), 1), {}),
+    "an odd power of -2": ("refuted", lambda: (-2) ** (2 * WHOLE + 1) >= -8, {}),
+    "an alternating sum": ("refuted", lambda: sp.Sum((-1) ** WHOLE, (WHOLE, 0, n)) >= 1, {}),
+    "a real power of -1": ("inconclusive", lambda: (-1) ** x <= 1, {}),
+    "just one of two": ("proved", lambda: sp.Xor(x > 0, x**3 <= 0), {}),
+    "one or all of three": ("refuted", lambda: sp.Xor(x > 0, x > 1, x <= 2), {}),
+    "a real cube root": ("refuted", lambda: sp.real_root(x, 3) >= 0, {}),
+    "a real part that is no real number": ("inconclusive", lambda: sp.re(sqrt(x)) >= 0, {}),
     "one case or another": ("proved", lambda: sp.Or(x > 0, x < 1), {}),
     "a reciprocal of cosh": ("proved", lambda: sp.sech(x) <= 1, {}),
     "coth above 1": ("proved", lambda: sp.coth(p) > 1, {}),

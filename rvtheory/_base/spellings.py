@@ -10,7 +10,7 @@ import sympy as sp
 from rvtheory._certificates.terms import PI, Fact, Term, Undecided
 
 HALF = Fraction(1, 2)
-SAME = {sp.Add: "add", sp.Mul: "mul", sp.Pow: "pow", sp.Max: "max", sp.Min: "min", sp.Abs: "abs"}
+SAME = {sp.Add: "add", sp.Mul: "mul", sp.Max: "max", sp.Min: "min", sp.Abs: "abs"}
 SAME |= {f: f.__name__ for f in (sp.exp, sp.log, sp.sin, sp.cos, sp.atan, sp.erf, sp.floor, sp.ceiling)}
 exp, log, step = (functools.partial(Term, op) for op in ("exp", "log", "step"))
 SPELLED: dict[Any, Callable[..., Term]] = {
@@ -35,6 +35,9 @@ SPELLED: dict[Any, Callable[..., Term]] = {
     sp.frac: lambda u: u - Term("floor", u),
     sp.Mod: lambda u, v: u - v * Term("floor", u / v),
     sp.UnevaluatedExpr: lambda u: u,
+    sp.re: lambda u: u,
+    sp.conjugate: lambda u: u,
+    sp.im: lambda u: 0 * u,
 }
 _FLAGS: dict[tuple[str, bool], Callable[[Term], Fact]] = {
     ("positive", True): lambda u: Fact(u, ">"),

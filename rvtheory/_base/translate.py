@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from numbers import Integral, Rational
 from typing import Any
@@ -14,7 +15,7 @@ from rvtheory._base.errors import UsageError
 from rvtheory._base.spellings import SAME, SPELLED, exp, flags, log, step
 from rvtheory._certificates.algebra import expand, is_whole, rational
 from rvtheory._certificates.context import Context
-from rvtheory._certificates.points import needs, shortest_decimal
+from rvtheory._certificates.points import needs, shortest_decimal, sign
 from rvtheory._certificates.terms import (
     INDEX,
     MAX_DEPTH,
@@ -133,6 +134,8 @@ class Translator:
             return exp(self._sum(sp.log(node.function, evaluate=False), node.limits))
         if node.func in (sp.factorial, sp.gamma, sp.binomial, sp.harmonic):
             return self._counting(node.func, *map(self.term, node.args))
+        if node.func is sp.Pow:
+            return self._power(*map(self.term, node.args))
         if node.func in SAME:
             return Term(SAME[node.func], *map(self.term, node.args))
         if node.func in SPELLED:
@@ -143,6 +146,17 @@ class Translator:
         """All three sorts become calls of their name."""
         if (other := self._sorts.setdefault(name, sort)) != sort:
             raise Undecided(f"{name} is both {other} and {sort}; rename one")
+
+    def _power(self, base: Term, exponent: Term) -> Term:
+        """The checker's power with a variable exponent has no negative base, so (−2)ⁿ is 2ⁿ with a sign."""
+        with suppress(Undecided):
+            if exponent.names and not base.names and sign(base) < 0 and self._is_whole(exponent):
+                return (-base) ** exponent * (1 - 2 * SPELLED[sp.Mod](exponent, number(2)))
+        return Term("pow", base, exponent)
+
+    def _is_whole(self, term: Term) -> bool:
+        integers = {fact.term for fact in self.flagged if fact.relation == "integer"}
+        return is_whole(expand(term), frozenset({*integers, *self._bound.values()}))
 
     def _counting(self, function: Any, n: Term, k: Term | None = None) -> Term:
         if function is sp.harmonic:
@@ -204,8 +218,7 @@ class Translator:
     def _over(self, low: Term, high: Term, summand: Callable[[Term], Term]) -> Term:
         if low == number(0) and high == number(1) - 1:  # a matrix has one row
             return summand(low)
-        integers = frozenset(fact.term for fact in self.flagged if fact.relation == "integer")
-        if not all(is_whole(expand(end), integers) for end in (low, high)):
+        if not (self._is_whole(low) and self._is_whole(high)):
             raise Undecided("a sum, a vector or a factorial needs an integer count; use integer=True")
         index = variable(f"#{self._depth}.{self._nodes}")
         self._nodes += 1
@@ -279,6 +292,8 @@ class Translator:
             return 1 - self._indicator(statement.args[0])
         if isinstance(statement, sp.Implies):
             return 1 - self._indicator(statement.args[0]) * (1 - self._indicator(statement.args[1]))
+        if isinstance(statement, sp.Xor):
+            return (1 - multiply(1 - 2 * self._indicator(part) for part in statement.args)) / 2
         if isinstance(statement, sp.Equivalent):
             parts = [*map(self._indicator, statement.args)]
             return multiply(parts) + multiply(1 - part for part in parts)
