@@ -264,6 +264,26 @@ def test_a_claim_with_a_computed_float_can_be_plainly_false(assumption):
     assert result.verdict == "refuted" and "sympy.Rational(1, 7)" in result.notes[0]
 
 
+@pytest.mark.parametrize("decay", [0.9, 0.9995, 0.9999, 0.999999])
+def test_what_python_leaves_of_one_breaks_no_tie(decay):
+    """The average of m with itself is m, and a coin fails as often as it is allowed to."""
+    for relation in (sp.Eq, sp.Le, sp.Ge, sp.Lt, sp.Gt):
+        [result] = run(
+            rv.symbolic,
+            lambda relation=relation: relation(decay * m + (1 - decay) * m, m),
+            assumptions=[m > 0],
+        )
+        assert result.verdict != ("proved" if relation in (sp.Lt, sp.Gt) else "refuted")
+    coin = rv.Finite([0, 1], [decay, round(1 - decay, 6)])
+    for share, expected in ((1, "supported"), (1 - 1e-8, "refuted")):
+        given = {"n": 1, "delta": share * (1 - decay)}
+        assert verdict(rv.high_probability, lambda x: x[0], coin, given, bound=0.5) == expected
+
+
+def test_a_strict_inequality_with_room_is_proved_with_a_computed_float():
+    assert verdict(rv.symbolic, lambda: m / 3 < (2 / 3) * m, assumptions=[m > 0]) == "proved"
+
+
 def test_integers_that_floats_cannot_tell_apart_are_not_merged():
     with pytest.raises(rv.UsageError, match="too large to differ"):
         rv.Finite([2**60 + 1, 2**60 + 2])

@@ -223,3 +223,9 @@ def _series(node: Any, values: Mapping[str, Any]) -> Range:
         f"{node} depends on what the function returns, and would take too long on every trial; "
         "compute it in the function and return it under a name"
     )
+
+
+def lost_by_subtraction(number: float) -> float:
+    """The relative error of a float that looks like what is left of 1, as 1 − 0.9999 does. Else 0."""
+    whole_units = 1e-9 < abs(number) < 1 and (number * 2**53).is_integer() and (number * 2**30) % 1
+    return 2**-52 / abs(number) if whole_units and float(f"{number:.12g}") != number else 0.0

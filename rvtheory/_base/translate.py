@@ -219,7 +219,9 @@ class Translator:
         if low == number(0) and high == number(1) - 1:  # a matrix has one row
             return summand(low)
         if not (self._is_whole(low) and self._is_whole(high)):
-            raise Undecided("a sum, a vector or a factorial needs an integer count; use integer=True")
+            raise Undecided(
+                "a sum, a vector, a factorial or gamma needs an integer count; if it is one, use integer=True"
+            )
         index = variable(f"#{self._depth}.{self._nodes}")
         self._nodes += 1
         body = summand(index)

@@ -193,10 +193,14 @@ def _hangs_on_a_float(case: Case, relation: Any, written: Any, proof: Proof) -> 
         again = [part for form in forms for part in _labelled(case, form).values()]
         suspects |= inside & folded_floats(*(part for part in again if isinstance(part, sp.Basic)))
     statement = functools.partial(_statement, case, relation, written)
-    for number in sorted(long_floats(relation, *outside) if proof.status == "refuted" else suspects):
+    refuted = proof.status == "refuted"
+    # A strict inequality may be a tie that the last digit has broken.
+    at_stake = refuted or relation.has(sp.Lt, sp.Gt, sp.Ne)
+    for number in sorted(long_floats(relation, *outside) if at_stake else suspects):
         if turns_on(number, statement, proof):
             x = float(number)
-            return FOLDED.format(x) if number in suspects else ROUNDED.format(x, how_to_write(x))
+            rounded = ROUNDED.format("false" if refuted else "true", x, how_to_write(x))
+            return FOLDED.format(x) if number in suspects else rounded
     return None
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import sympy as sp
 
+from rvtheory._base.doubles import lost_by_subtraction
 from rvtheory._certificates.terms import Fact, Term, Undecided
 from rvtheory._prover.counterexamples import Domain
 from rvtheory._prover.prove import Proof, decide
@@ -19,7 +20,7 @@ FOLDED = (
     "it may turn on the last digits of {0!r}, which sympy may have rounded, as it does x/0.3; write the "
     "decimals that went into it as fractions, as in sympy.Rational(3, 10)"
 )
-ROUNDED = "it is false as written, but perhaps only by the last digits of {0!r}; {1}"
+ROUNDED = "it is {0} as written, but perhaps only by the last digits of {1!r}; {2}"
 # Well beyond what a few roundings do.
 SHIFT = Fraction(1, 10**14)
 
@@ -37,15 +38,17 @@ def long_floats(*expressions: sp.Basic) -> set[sp.Float]:
 
 
 def how_to_write(number: float) -> str:
-    fraction = Fraction(number).limit_denominator(1000)
-    if abs(number - fraction) < 1e-15 * abs(number):
+    lost = lost_by_subtraction(number)
+    fraction = Fraction(number).limit_denominator(10**6 if lost > SHIFT else 1000)
+    if abs(number - fraction) < max(1e-15, lost) * abs(number):
         return f"for {fraction}, write sympy.Rational({fraction.numerator}, {fraction.denominator})"
     return "for an exact constant, build it from whole numbers with sympy, as in sympy.log(2)"
 
 
 def turns_on(number: sp.Float, statement: Callable[[Mapping[sp.Float, Fraction]], Any], proof: Proof) -> bool:
     """Whether the verdict may change if the float moves a little. `statement` gives goals and assumptions."""
-    moved = [statement({number: 1 + shift})[:2] for shift in (SHIFT, -SHIFT)]
+    most = max(SHIFT, Fraction(f"{lost_by_subtraction(float(number)):.0e}"))
+    moved = [statement({number: 1 + shift})[:2] for shift in (most, -most)]
     if proof.status == "proved":
         return any(
             any(goal.relation == "!=" for goal in goals) or decide(goals, given).status != "proved"

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rvtheory._base.doubles import lost_by_subtraction
 from rvtheory._base.options import FALSE_SUPPORT
 from rvtheory._model.case import Case
 from rvtheory._sampling.enumeration import (
@@ -103,6 +104,7 @@ def _from_enumeration(trial: Trial, start: Finding, listed: Enumerated, rest: St
         for over in (listed.exceeds, listed.wary, listed.as_computed)
     )
     rounding = mass_rounding(trial.law, trial.n, limit.log_rare) if limit.log_rare > -math.inf else 0
+    rounding += min(lost_by_subtraction(limit.value), 1e-9) if limit.value < 0.5 else 0
     failed, declined = listed.exceeds != limit.at_least, int(np.isnan(listed.quantity).sum())
     shown = failed.any() and trial.n <= LONGEST_SHOWN
     return Finding(
