@@ -219,3 +219,15 @@ def test_a_broken_assumption_shows_the_digits_that_break_it():
     claim = rv.for_all(assumptions=[t <= 1 / n], instances=instances)(lambda: True)
     near, far, derived = (result.detail for result in rv.run(claim, store=None))
     assert "t = 0.100000001" in near and "t = 0.123457)" in far and "Fraction(1, 11)" in derived
+
+
+def test_a_multivariate_t_has_the_moments_of_its_coordinates():
+    spread = np.diag([1.0, 4.0])
+    expected = stats.t(5).var() + stats.t(5, scale=2).var()
+    met = {"mean": lambda mean: mean.tolist() == [1, 2], "variance": abs(variance - expected) < 1e-12}
+    assert (
+        verdict(rv.for_all, lambda: True, stats.multivariate_t([1, 2], spread, 5), assumptions=met)
+        == "supported"
+    )
+    heavy = stats.multivariate_t([1, 2], spread, 2)
+    assert verdict(rv.for_all, lambda: True, heavy, assumptions=[sigma < sp.oo]) == "inapplicable"

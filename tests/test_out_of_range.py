@@ -200,3 +200,20 @@ def test_two_powers_that_underflow_are_not_compared():
 
     for make in (rv.high_probability, rv.for_all):
         assert verdict(make, powers, size=2000, quantity=q, bound=e) == "inconclusive"
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("function", "law", "size", "bound"),
+    [
+        (lambda x: 2 ** int(x.sum()), [0, 1], 2000, 2**1030),
+        (lambda x: np.exp(1000 * x[0]), stats.uniform(0, 0.73), 1, sp.exp(712)),
+        (lambda x: np.exp(-1000 * x[0]) - 1e-290 * (x[0] < 0.75), stats.uniform(0.7, 0.052), 1, 0),
+    ],
+)
+def test_sides_that_are_lost_on_a_few_trials_only(function, law, size, bound, seed):
+    """Each fails with a probability between 0.02 and 0.09."""
+    instances = [rv.Instance("i", law, n=size, delta=0.01)]
+    claim = rv.high_probability(bound=bound, ignores_order=True, instances=instances)(function)
+    with np.errstate(all="ignore"):
+        assert rv.run(claim, seed=seed, store=None)[0].verdict != "supported"

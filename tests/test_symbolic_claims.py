@@ -228,6 +228,11 @@ def test_a_proof_says_that_it_takes_the_end_of_a_sum_to_be_whole():
     assert result.verdict == "proved" and "for whole n" in result.notes[0]
 
 
+def test_pythons_own_max_is_told_its_twin():
+    with pytest.raises(rv.UsageError, match=r"write sympy\.Max"):
+        check(lambda: max(x, 0) >= x)
+
+
 def test_a_refutation_names_a_float_that_stands_for_an_irrational():
     result = check(lambda: exp(p * math.log(2)) >= 3**p)
     assert result.verdict == "refuted" and "sympy.log(2)" in result.notes[0]

@@ -40,6 +40,10 @@ DECIDED_BY_SYMPY = (
     "sympy turned it into True or False before the prover saw it; write it as in "
     "sympy.Le(a, b, evaluate=False), inside the claim's function"
 )
+BUILD_WITH_SYMPY = (
+    "write sympy.Max, Min, And and Piecewise for Python's `max`, `min`, `and` and `if`; if sympy fails to "
+    "compare the two sides, sympy.Le(a, b, evaluate=False)"
+)
 ONE_INDEX = (
     "it is false if an assumption holds at one value of {0} and not at every {0}, which the prover cannot "
     "use; state one step of the sum or the induction, with a plain symbol for each entry"
@@ -84,7 +88,7 @@ class Symbolic(Kind):
 def relations(case: Case) -> dict[str, tuple[Any, Any]]:
     """What the claim asserts, by label: as sympy evaluated it, and as written where that can be had."""
     build = _builder(case)
-    with evaluating(case.title):
+    with evaluating(case.title, BUILD_WITH_SYMPY):
         evaluated = _labelled(case, build())
         written = _labelled(case, as_written(build))
     if not evaluated or not all(isinstance(relation, Boolean) for relation in evaluated.values()):

@@ -148,7 +148,7 @@ def _of_points(source: Any) -> dict[str, Any]:
         return np.reshape([one(item) for item in np.reshape(x, (-1, *point))], lead)
 
     one: Any = getattr(source, "logpdf", None) or getattr(source, "logpmf", None)
-    mean = getattr(source, "mean", None)
+    mean = source.loc if _is_student(source) and source.df > 1 else getattr(source, "mean", None)
     variances = _variances(source)
     return {
         "draw": draw,
@@ -179,8 +179,19 @@ def _variance(source: Any) -> float:
 def _variances(source: Any) -> Any:
     if hasattr(source, "var"):
         return source.var()
+    if _is_student(source):
+        return (
+            np.diagonal(source.shape) / (1 - 2 / source.df)
+            if source.df > 2
+            else np.full(source.dim, math.inf)
+        )
     covariance = getattr(source, "cov", None)
     return None if covariance is None else np.diagonal(covariance() if callable(covariance) else covariance)
+
+
+def _is_student(source: Any) -> bool:
+    """scipy states no moments for its multivariate t."""
+    return family(source) == "multivariate_t"
 
 
 def _of_numbers(law: Any, source: Any, x: Any) -> dict[str, str]:

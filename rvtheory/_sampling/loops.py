@@ -11,6 +11,7 @@ import numpy as np
 from rvtheory._base.errors import Failed
 from rvtheory._model.case import Case
 from rvtheory._sampling.cutting import cut_for
+from rvtheory._sampling.last_digits import FLUSHED
 from rvtheory._sampling.measure import Floats, fixed_bound, measure
 from rvtheory._sampling.pieces import Chunk, advance, extended, resumed
 from rvtheory._sampling.strata import Rows
@@ -38,6 +39,15 @@ class Batch:
     drew: bool
     size_of_x: float
     submit: Callable[..., Any]  # runs task(trial, *arguments) where the trials ran
+
+    def tiny(self) -> Any:
+        """The trials whose two sides are both 0, or nearly."""
+        return np.flatnonzero(np.maximum(np.abs(self.quantity), np.abs(self.bound)) < FLUSHED)
+
+    def overflows(self) -> bool:
+        """Whether on some trial the two sides are one infinity, and the function has returned one."""
+        tied = np.isinf(self.quantity) & (self.quantity == self.bound)
+        return bool(tied.any()) and any(np.isinf(column[tied]).any() for column in self.outputs.values())
 
 
 def accumulate(
@@ -86,7 +96,9 @@ def accumulate(
             for chunk, part, begun in finished:
                 quantity, limit = measure(case, part["outputs"], bound)
                 found = (part["outputs"], quantity, limit, part["drew"], part["size_of_x"])
-                changes = add(tally, Batch(case, trial, chunk, *found, submit))
+                batch = Batch(case, trial, chunk, *found, submit)
+                seen = {"tiny": bool(len(batch.tiny())), "overflows": batch.overflows()}
+                changes = add(tally, batch) | {name: True for name in seen if seen[name]}
                 early = [*tally["early"], np.array(quantity)][:EARLY_CHUNKS]
                 counted = {"chunks": chunk.index + 1, "trials": tally["trials"] + chunk.size}
                 save(**changes, **counted, begun=begun, early=early)
@@ -95,6 +107,12 @@ def accumulate(
     except Failed as failed:
         raise replace(failed, trials=earlier + tally["trials"] + failed.trials) from None
     return tally
+
+
+def was_seen(case: Case, bench: Bench, what: str) -> bool:
+    """Whether some chunk of the check so far was "tiny" somewhere, or "overflows"."""
+    stages = bench.checkpoint.tallies.get(case.recipe.key, {}).get("stages", {})
+    return any(what in tally for tally in stages.values())
 
 
 def _finished(

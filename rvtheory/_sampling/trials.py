@@ -25,11 +25,12 @@ CHUNK_NUMBERS = 2**21
 LARGEST_CHUNK = 1024
 # The output that holds a trial's likelihood ratio under a proposal law. No claim can return this name.
 RATIO = "likelihood ratio"
+LIST_THE_SUBJECTS = "mend it, or list the code under test in subjects= so that its errors count as failures"
 _REUSABLE = (dict, np.ndarray)  # a function may fill and return the same one each time
 
 
 @contextmanager
-def evaluating(title: str) -> Iterator[None]:
+def evaluating(title: str, remedy: str = LIST_THE_SUBJECTS) -> Iterator[None]:
     """Tell a failure of the code under test from a mistake in the claim."""
     try:
         yield
@@ -46,10 +47,7 @@ def evaluating(title: str) -> Iterator[None]:
     except BaseException as error:
         if is_hypothesis_signal(error):
             raise
-        raise UsageError(
-            f"{title}: the claim's own function raised {describe(error)}; mend it, or list the code under "
-            "test in subjects= so that its errors count as failures"
-        ) from error
+        raise UsageError(f"{title}: the claim's own function raised {describe(error)}; {remedy}") from error
 
 
 def stream_key(seed: int, *labels: object) -> tuple[int, int]:
