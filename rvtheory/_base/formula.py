@@ -38,7 +38,7 @@ LONGEST_WHOLE = 14_000
 def as_float(value: Any) -> float:
     """The nearest double, which is infinite beyond their range but 0 only for 0."""
     try:
-        return float(value) or (0.0 if value == 0 else LEAST if value > 0 else -LEAST)
+        return float(value) or (LEAST if value > 0 else -LEAST if value < 0 else 0.0)  # Float(0) != 0
     except OverflowError:
         return math.inf if value > 0 else -math.inf
 
