@@ -11,6 +11,7 @@ from math import cos, pi
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 import sympy as sp
 from hypothesis import strategies as st
@@ -454,3 +455,21 @@ def test_what_an_svd_leaves_of_an_ill_conditioned_matrix_refutes_nothing(small):
 def test_a_count_that_rounding_tips_over_hides_no_small_excess(zero, excess, given):
     assert verdict(lambda n: 1 + excess + zero(n), 1, given) != "supported"
     assert verdict(lambda n: 0.1 + 0.2 + zero(n), 0.3, given) == "supported"
+
+
+@pytest.mark.parametrize(
+    "v",
+    [
+        [1, 1, 1, -64, -95],
+        np.float32([0, 2.0548904, 2.0548904, 2.0548904]),
+        pd.Series([0, 1e6 / 3, -6384e3, 8795e3]),
+    ],
+)
+@pytest.mark.parametrize("shift", [0, 1e-3])
+def test_what_is_left_of_zero_may_stand_on_either_side(v, shift):
+    def residue(v):
+        return abs((v - np.mean(v)).sum()) + shift
+
+    claim = rv.for_all(quantity=a, bound=b, instances=[rv.Instance("i", v=v)])
+    [found] = rv.run(claim(lambda v: {"a": 0.0, "b": -residue(v)}), store=None)
+    assert {found.verdict == "refuted", verdict(residue, 0, {"v": v}) == "refuted"} == {bool(shift)}

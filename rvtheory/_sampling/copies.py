@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rvtheory._model.laws import Finite
-from rvtheory._sampling.last_digits import floats_in, with_floats
+from rvtheory._sampling.last_digits import floats_in, is_frame, with_floats
 
 
 @dataclass(repr=False)
@@ -72,7 +72,7 @@ def of_given(value: Any) -> Any:
         return value._make(map(of_given, value))
     if isinstance(value, list | set | deque) or (_is_array(value) and value.dtype == object):
         return copy.copy(value)
-    return copy.deepcopy(value) if _is_array(value) or _is_frame(value) else value
+    return copy.deepcopy(value) if _is_array(value) or is_frame(value) else value
 
 
 def is_empty(value: Any) -> bool:
@@ -117,12 +117,8 @@ def _same(one: Any, other: Any) -> bool:
         return len(one) == len(other) and all(map(_same, one, other))
     if _is_array(one):
         return bool(one.shape == other.shape and one.tobytes() == other.tobytes())
-    return bool(one.equals(other)) if _is_frame(one) else isinstance(one, set) and one == other
+    return bool(one.equals(other)) if is_frame(one) else isinstance(one, set) and one == other
 
 
 def _is_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.flags.writeable
-
-
-def _is_frame(value: Any) -> bool:
-    return type(value).__module__.startswith("pandas") and hasattr(value, "iloc")

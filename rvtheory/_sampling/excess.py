@@ -11,7 +11,16 @@ import numpy as np
 
 from rvtheory._sampling.jitter import OF_CONSTANTS, PATTERNS, Pattern
 from rvtheory._sampling.last_digits import EPSILON, floats_in, last_digit, moved, size_of, with_floats
-from rvtheory._sampling.rounding import FAINT, FAINTEST, ORDINARY, PLAIN, SAFETY, is_scattered, is_short
+from rvtheory._sampling.rounding import (
+    FAINT,
+    FAINTEST,
+    ORDINARY,
+    PLAIN,
+    SAFETY,
+    UNSEEN,
+    is_scattered,
+    is_short,
+)
 
 # An excess within this share of the bound is in its last digit. One within the next share may be lost there.
 LAST_DIGIT, OF_THE_BOUND = 16 * EPSILON, 1e-9
@@ -202,17 +211,19 @@ class Excess:
             or (self.of_identity and amount <= SAFETY**4 * self.noise)
             or (amount <= SAFETY**2 * self.noise and is_scattered(np.array(self.nearby)))
             or (moves and amount <= (self.of_powers if left_over else self.ordinary))
-            or (
-                left_over
-                and not bound
-                and amount <= (self.ordinary if amount > FAINTEST else ORDINARY * self.size)
-            )
+            or (left_over and not bound and amount <= self._most_left_of_zero())
         )
         return (
             Finding.DOUBT
             if unclear or self._hangs_on_a_near_tie() or self._needs_more_digits()
             else Finding.REAL
         )
+
+    def _most_left_of_zero(self) -> float:
+        """With no float in sight, the function may still make large ones, or find them in an object."""
+        if self.amount <= FAINTEST:
+            return ORDINARY * self.size
+        return max(self.ordinary, self.in_the_inputs, 0 if self.size else UNSEEN)
 
     def _ends_after(self, change: Callable[[Any], Any]) -> bool:
         return (run := self.run(change, None)) is not None and run.gap <= self.amount / 100

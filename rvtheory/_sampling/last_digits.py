@@ -19,18 +19,32 @@ def is_float(value: Any) -> bool:
     )
 
 
+def is_frame(value: Any) -> bool:
+    """Whether it is a series or a table of pandas."""
+    return type(value).__module__.startswith("pandas") and hasattr(value, "iloc")
+
+
 def with_floats(change: Callable[[Any], Any], value: Any) -> Any:
     """The value with `change` applied to each float and each array of them, in containers too."""
     if type(value) is dict:
         return {key: with_floats(change, item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(with_floats(change, item) for item in value)
+    if is_frame(value) and is_float(numbers := value.to_numpy()):
+        frame = value.copy()
+        frame[:] = change(numbers)
+        return frame
     return change(value) if is_float(value) else value
 
 
 def floats_in(value: Any) -> list[Any]:
     found: list[Any] = []
-    with_floats(found.append, value)
+
+    def note(floats: Any) -> Any:
+        found.append(floats)
+        return floats
+
+    with_floats(note, value)
     return found
 
 

@@ -62,6 +62,9 @@ class Probe:
         if not whole and self._holds_in_binary():
             return Finding.DECIMALS
         inputs = [v.values if isinstance(v, Data) else v for v in self.call.arguments().values()]
+        # Where the function gives the bound, 0 ≤ b says what −b ≤ 0 does, and b may be what is left of 0.
+        if -excess <= allowed < 0 and formula.names(self._bound()) & returned.keys():
+            allowed = 0.0
         measured = Excess(excess, allowed, inputs, self._again, self._has_unstable_subject)
         finding = measured.find(bool(self.call.example), shrinking)
         if finding is Finding.ROUNDING and 0 < abs(allowed) < excess and self._may_be_a_relative_error():
@@ -108,10 +111,12 @@ class Probe:
         tiny = any(run.gap >= 0 and 0 < max(abs(run.quantity), run.gap) < FLUSHED for run in runs)
         return tiny or self.flushed
 
+    def _bound(self) -> Any:
+        return formula.expand(self.call.case.claim.bound, self.call.case.claim.where)
+
     def _bound_states_the_error(self) -> bool:
         """Whether it is a small number, or holds a tiny one that the function never sees, such as 2⁻⁵³."""
-        case = self.call.case
-        bound = formula.expand(case.claim.bound, case.claim.where)
+        case, bound = self.call.case, self._bound()
         if bound.is_Number:
             return states_the_error(formula.as_float(bound))
         unseen = formula.names(bound) - keywords(case.claim.function).keys() - self.call.example.keys()
@@ -150,7 +155,7 @@ class Probe:
     def _may_be_a_relative_error(self) -> bool:
         """Whether the bound is a small share of something that the function returns."""
         case, returned = self.call.case, returns.of_one(self.answer).keys()
-        for term in sp.Add.make_args(formula.expand(case.claim.bound, case.claim.where)):
+        for term in sp.Add.make_args(self._bound()):
             factors = sp.Mul.make_args(term)
             fixed = [f for f in factors if not formula.names(f) & (returned | self.call.example.keys())]
             shares = (formula.as_float(formula.number(f, case.values) or 0) for f in fixed)
