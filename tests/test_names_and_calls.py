@@ -139,6 +139,11 @@ def test_a_keyword_that_is_meant_for_a_replacement_is_left_out(call):
     assert verdict(rv.for_all, call, bound=1, subjects={"f": step}) == "supported"
 
 
+def test_short_names_that_differ_by_a_letter_are_no_misspelling():
+    subjects = {"f": lambda a, beta=0.9: a * beta}
+    assert verdict(rv.for_all, lambda f: f(1, eta=3), bound=1, subjects=subjects) == "supported"
+
+
 def test_a_subject_with_no_signature_gets_its_keywords():
     assert verdict(rv.for_all, lambda f: f([1, -2], key=abs) == -2, subjects={"f": max}) == "supported"
 

@@ -82,7 +82,8 @@ def meant_by(keyword: str, names: Iterable[str]) -> str | None:
         return (len(short) > 2 and long.startswith(short)) or (len(short) > 1 and short == initials)
 
     def is_close(one: str, other: str) -> bool:
-        misspelt = difflib.SequenceMatcher(None, one, other).ratio() >= 0.8
+        # Short names that differ by a letter, such as eta and beta, are different things.
+        misspelt = min(len(one), len(other)) > 4 and difflib.SequenceMatcher(None, one, other).ratio() >= 0.8
         return misspelt or shortens(one, other) or shortens(other, one)
 
     return next((name for name in names if is_close(keyword.lower(), name.lower())), None)
