@@ -110,12 +110,11 @@ class Excess:
                 return Finding.ROUNDING
             if self.amount > self.of_powers:
                 break
-        if not explained and self.faint and self._comes_of_a_constant():
-            return Finding.ROUNDING if self.amount <= self.ordinary else Finding.DOUBT
         if explained:
             return Finding.DOUBT
-        finding = self._unexplained()
-        return Finding.DOUBT if finding is Finding.REAL and self._is_below_its_grain(first) else finding
+        if self.faint and self._comes_of_a_constant():
+            return Finding.ROUNDING if self.amount <= self.ordinary else Finding.DOUBT
+        return self._unexplained(first)
 
     def is_ill_conditioned(self) -> bool:
         """Whether a matrix among the inputs magnifies that far the last digits that an SVD leaves.
@@ -192,7 +191,7 @@ class Excess:
         """Whether the gap vanishes or scatters. A tie in a count makes it jump between two values."""
         return bool(min(self.nearby) <= 0 or is_scattered(np.array(self.nearby)))
 
-    def _unexplained(self) -> Finding:
+    def _unexplained(self, first: Run) -> Finding:
         """A real excess ignores the direction of rounding. So do other threads, caches and constants."""
         amount, bound, gaps = self.amount, abs(self.bound), self.moved_gaps
         # Spreads are taken among inputs that moved the same way, so that a jump at the input is not counted.
@@ -212,6 +211,7 @@ class Excess:
             or (amount <= SAFETY**2 * self.noise and is_scattered(np.array(self.nearby)))
             or (moves and amount <= (self.of_powers if left_over else self.ordinary))
             or (left_over and not bound and amount <= self._most_left_of_zero())
+            or self._is_below_its_grain(first)
         )
         return (
             Finding.DOUBT

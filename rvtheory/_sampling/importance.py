@@ -58,10 +58,8 @@ def find_weighted(case: Case, bench: Bench, trial: Trial, limit: Limit, budget: 
         if tally["hits"] and (found := sample(case, bench, trial, start, PLAIN_TRIALS)).decided:
             return found
         heaviest = tally["heaviest"]
-        with suppress(Failed, UsageError):  # these points are our own, and refute nothing
-            others, total = elsewhere(trial, drawn), ELSEWHERE_TRIALS * (lacking is None)
-            tally = accumulate(case, bench, others, total, _START, partial(_add, cap), stage="elsewhere")
-            heaviest = max(heaviest, tally["heaviest"])
+        if lacking is None:
+            heaviest = max(heaviest, _heaviest_elsewhere(case, bench, trial, drawn, cap))
     if lacking is None and heaviest <= cap * _SLACK:
         found, heaviest = _weigh(case, bench, drawn, start, budget, cap, None)
         if heaviest <= cap * _SLACK:
@@ -72,6 +70,14 @@ def find_weighted(case: Case, bench: Bench, trial: Trial, limit: Limit, budget: 
         lacking or f"a trial in the event had the weight {heaviest:.4g}, above weight_ceiling = {cap:.4g}"
     )
     return _weigh(case, bench, drawn, start, budget, CUT * limit.value, lacking)[0]
+
+
+def _heaviest_elsewhere(case: Case, bench: Bench, trial: Trial, drawn: Trial, cap: float) -> float:
+    with suppress(Failed, UsageError):  # these points are our own, and refute nothing
+        others, add = elsewhere(trial, drawn), partial(_add, cap)
+        tally = accumulate(case, bench, others, ELSEWHERE_TRIALS, _START, add, stage="elsewhere")
+        return float(tally["heaviest"])
+    return 0.0
 
 
 def _add(cap: float, tally: Tally, batch: Batch) -> Tally:

@@ -57,12 +57,12 @@ def jittered(function: Callable[..., Any], pattern: Pattern) -> Callable[..., An
     def call(*arguments: Any, **named: Any) -> Any:
         roles = {role: value for role, value in named.items() if isinstance(value, Subject)}
         named |= {role: replace(value, function=anew(value.function)) for role, value in roles.items()}
-        sizes = (np.abs(part) for part in floats_in([arguments, named]))
-        least = min((float(np.min(size, where=size > 0, initial=1)) for size in sizes), default=1)
         subjects = [value.function for value in roles.values()]
         if pattern in OF_CONSTANTS:
             with constants_moved([function, *subjects], pattern[1]):
                 return function(*arguments, **named)
+        sizes = (np.abs(part) for part in floats_in([arguments, named]))
+        least = min((float(np.min(size, where=size > 0, initial=1)) for size in sizes), default=1)
         with (
             stored_digits_disturbed([function, *subjects], PATTERNS.index(pattern), least),
             _libraries_rounded_again(getattr(function, "__globals__", {}), pattern),

@@ -31,8 +31,10 @@ def with_floats(change: Callable[[Any], Any], value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(with_floats(change, item) for item in value)
     if is_frame(value) and is_float(numbers := value.to_numpy()):
+        if (changed := change(numbers)) is numbers:
+            return value
         frame = value.copy()
-        frame[:] = change(numbers)
+        frame[:] = changed
         return frame
     return change(value) if is_float(value) else value
 

@@ -10,6 +10,7 @@ import numpy as np
 from rvtheory._base.errors import Failed, UsageError
 from rvtheory._sampling.measure import Floats
 from rvtheory._sampling.pieces import largest, tapped
+from rvtheory._sampling.sharing import axis_of_trials
 from rvtheory._sampling.trials import Trial, as_table, generator
 
 POOLED = (
@@ -65,11 +66,10 @@ def _own_draws(draws: list[Any], size: int, row: int) -> Any:
     earlier = iter(draws)
 
     def tap(_: str, drawn: Any) -> Any:
-        whole, shape = next(earlier, np.zeros(0)), np.shape(drawn)
-        grown = [axis for axis in range(whole.ndim) if whole.shape[axis:][:1] != shape[axis:][:1]]
-        if len(grown) != 1 or whole.ndim != len(shape) or 2 * whole.shape[grown[0]] != size * shape[grown[0]]:
+        whole = next(earlier, np.zeros(0))
+        if (axis := axis_of_trials(np.asarray(drawn), whole, (2, size))) is None:
             raise UsageError("it draws otherwise than it did in the batch")
-        drawn[...] = np.concatenate([np.split(whole, size, grown[0])[row]] * 2, grown[0])
+        drawn[...] = np.concatenate([np.split(whole, size, axis)[row]] * 2, axis)
         return drawn
 
     return tap

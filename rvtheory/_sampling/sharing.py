@@ -107,7 +107,7 @@ def _may_share(trial: Trial, rows: Rows) -> bool:
     (_, few), (table, kept) = (
         _recorded(rows, size, _stream(trial, 0), unwatched.bit_generator) for size in (ROWS // 2, ROWS)
     )
-    axes = list(map(_axis_of_trials, few, kept))
+    axes = list(map(axis_of_trials, few, kept))
     if len(few) != len(kept) or None in axes or (global_state(), place_in(unwatched)) != before:
         return True
     tables = (_redrawn(rows, _stream(trial, 1 + index), kept, axes) for index in range(REDRAWS))
@@ -124,11 +124,13 @@ def _recorded(rows: Rows, size: int, rng: np.random.Generator, bits: Any) -> tup
     return np.copy(rows(size, tapped(rng, tap, bits))), draws
 
 
-def _axis_of_trials(few: Any, many: Any) -> int | None:
-    """The one axis that is twice as long for twice the trials."""
+def axis_of_trials(few: Any, many: Any, trials: tuple[int, int] = (ROWS // 2, ROWS)) -> int | None:
+    """The one axis whose length grows with the trials, given the same draw for two numbers of `trials`."""
     grown = [axis for axis, length in enumerate(few.shape) if many.shape[axis:][:1] != (length,)]
-    doubled = len(grown) == 1 and few.ndim == many.ndim and many.shape[grown[0]] == 2 * few.shape[grown[0]]
-    return grown[0] if doubled and many.shape[grown[0]] % ROWS == 0 else None
+    if len(grown) != 1 or few.ndim != many.ndim:
+        return None
+    each, left = divmod(many.shape[grown[0]], trials[1])
+    return grown[0] if not left and few.shape[grown[0]] == each * trials[0] else None
 
 
 def _redrawn(rows: Rows, rng: np.random.Generator, kept: list[Any], axes: list[Any]) -> Any:
